@@ -1,0 +1,108 @@
+//! `rimeid audit`
+
+mod collection;
+mod findings;
+mod report;
+mod rounding;
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use self::collection::Collection;
+use crate::failure::{Failure, Outcome, verdict};
+use crate::input::{table, tame};
+use crate::options::{EncodingOption, LayoutOptions};
+use crate::output;
+
+/// Check IDs for duplicates, order, skew and rounding
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rimeid audit ids.txt
+  rimeid audit orders.csv refunds.csv --column order_id --layout twitter
+  psql -c 'SELECT id FROM orders' | rimeid audit --json
+
+It reads plain lists, CSV, TSV, JSON Lines and psql's tables, with lines of up to 1 MiB.
+Several files count as one list. The exit status is 1 if any ID is repeated or invalid.")]
+pub struct Args {
+    /// Files of IDs [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The column or JSON key that holds the IDs, in any letter case [default: id]
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+    /// Measure skew under id % N
+    #[arg(long, value_name = "N", default_value_t = 16)]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..=1 << 20))]
+    buckets: u32,
+    /// List at most this many duplicates, invalid lines and nodes
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    list: usize,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    encoding: EncodingOption,
+    #[command(flatten)]
+    layout: LayoutOptions,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut collection = Collection::new(args.layout.layout()?);
+    let mut invalid = 0;
+    let standard_input = [PathBuf::from("-")];
+    for path in if args.files.is_empty() { &standard_input[..] } else { &args.files } {
+        let name = match path.to_string_lossy() {
+            name if name == "-" => "standard input".into(),
+            name => tame(&name, 200),
+        };
+        collection.begin_file(name.clone());
+        read(args, path, &name, &mut collection, &mut invalid)
+            .map_err(|why| Failure::runtime(format!("{name}: {why}")))?;
+    }
+    if invalid > args.list as u64 {
+        output::error(format!("{invalid} lines in all are invalid; --list shows more"));
+    }
+
+    let spinner = output::progress(None, "sorting");
+    spinner.enable_steady_tick(std::time::Duration::from_millis(100));
+    let findings = findings::examine(collection, invalid, args.buckets, args.list);
+    spinner.finish_and_clear();
+
+    report::warn(&findings);
+    let out = &mut output::stdout();
+    let printed =
+        if args.json { report::json(out, &findings) } else { report::text(out, &findings) };
+    verdict(findings.duplicates > 0 || invalid > 0, printed.map_err(Failure::from))
+}
+
+fn read(
+    args: &Args,
+    path: &Path,
+    name: &str,
+    collection: &mut Collection,
+    invalid: &mut u64,
+) -> Result<(), String> {
+    let (source, size): (Box<dyn Read>, _) = if path == Path::new("-") {
+        if io::stdin().is_terminal() {
+            output::note("paste IDs, one a line; Ctrl-D ends");
+        }
+        (Box::new(io::stdin().lock()), None)
+    } else {
+        let file = File::open(path).map_err(|why| format!("cannot open it: {why}"))?;
+        let size = file.metadata().ok().filter(|meta| meta.is_file()).map(|meta| meta.len());
+        (Box::new(file), size)
+    };
+    let bar = output::progress(size, "{bytes}");
+    table::read(bar.wrap_read(source), args.column.as_deref(), args.encoding.get(), |line, row| {
+        collection.make_room()?;
+        if let Err(why) = row.and_then(|id| collection.add(id, line)) {
+            *invalid += 1;
+            if *invalid <= args.list as u64 {
+                bar.suspend(|| output::error(format!("{name}, line {line}: {why}")));
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,217 @@
+//! `rimeid decode`
+
+use std::io::{self, IsTerminal, Write};
+
+use rimeid::Layout;
+use rimeid::ulid::Ulid;
+use serde_json::{Map, Value, json};
+use uuid::{Uuid, Variant};
+
+use crate::diagram::{self, Part};
+use crate::failure::{Failure, Outcome, verdict};
+use crate::input::lines::Lines;
+use crate::input::pasted::{self, Pasted};
+use crate::options::{EncodingOption, LayoutOptions};
+use crate::output::{self, row};
+
+/// Clocks differ, so a time this near is not called the future.
+const SLACK_MS: u64 = 60_000;
+
+/// Explain IDs: 64-bit, UUID or ULID
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rimeid decode --layout discord 175928847299117063
+  rimeid decode https://x.com/someone/status/1541815603606036480
+  rimeid decode 017f22e2-79b0-7cc3-98c4-dc0c0c07398f
+  rimeid gen -n 3 | rimeid decode --json")]
+pub struct Args {
+    /// IDs, or URLs of tweets or Discord messages [default: the lines of standard input]
+    #[arg(value_name = "ID", allow_negative_numbers = true)]
+    ids: Vec<String>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    encoding: EncodingOption,
+    #[command(flatten)]
+    layout: LayoutOptions,
+}
+
+/// An ID taken apart.
+struct Explained {
+    id: String,
+    kind: String,
+    unix_ms: Option<u64>,
+    /// A 64-bit ID, and its layout.
+    number: Option<(u64, Layout)>,
+    parts: Vec<Part>,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut decoder = Decoder { args, layout: args.layout.layout()?, shown: 0, bad: 0, future: 0 };
+    let printed = if args.ids.is_empty() || args.ids == ["-"] {
+        decoder.standard_input()
+    } else {
+        (1..).zip(&args.ids).try_for_each(|(number, id)| decoder.one("argument", number, id))
+    };
+    if decoder.future > 1 {
+        output::warn(format!("{} IDs in all have a time in the future", decoder.future));
+    }
+    verdict(decoder.bad > 0, printed)
+}
+
+struct Decoder<'a> {
+    args: &'a Args,
+    layout: Layout,
+    shown: u64,
+    bad: u64,
+    future: u64,
+}
+
+impl Decoder<'_> {
+    fn standard_input(&mut self) -> Outcome {
+        if io::stdin().is_terminal() {
+            output::note("paste IDs, one a line; Ctrl-D ends");
+        }
+        let unreadable = |why| Failure::runtime(format!("standard input: {why}"));
+        let mut lines = Lines::new(io::stdin().lock()).map_err(unreadable)?;
+        while let Some((number, line)) = lines.next().map_err(unreadable)? {
+            if !pasted::bare(line).is_empty() {
+                self.one("line", number, line)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn one(&mut self, place: &str, number: u32, text: &str) -> Outcome {
+        let explained = pasted::parse(text, self.args.encoding.get()).and_then(|id| match id {
+            Pasted::Number(raw, told) => explain_number(raw, *told.unwrap_or(&self.layout)),
+            Pasted::Uuid(uuid) => Ok(explain_uuid(uuid)),
+            Pasted::Ulid(ulid) => Ok(explain_ulid(ulid)),
+        });
+        let id = match explained {
+            Ok(id) => id,
+            Err(why) => {
+                self.bad += 1;
+                output::error(format!("{place} {number}: {why}"));
+                return Ok(());
+            }
+        };
+        let out = &mut output::stdout();
+        match (self.args.json, self.shown) {
+            (true, _) => out.write_all(format!("{}\n", to_json(&id)).as_bytes())?,
+            (false, 0) => print(out, &id)?,
+            (false, _) => writeln!(out).and_then(|()| print(out, &id))?,
+        }
+        self.shown += 1;
+        if let Some(unix_ms) = id.unix_ms.filter(|unix_ms| *unix_ms > output::now_ms() + SLACK_MS) {
+            self.future += 1;
+            if self.future == 1 {
+                let others = id.number.map(|(raw, _)| fitting_presets(raw)).unwrap_or_default();
+                let time = output::time(unix_ms);
+                output::warn(format!("{} has a time in the future, {time}{others}", id.id));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn explain_number(raw: u64, layout: Layout) -> Result<Explained, String> {
+    let decoded = layout.decode(raw).map_err(|why| format!("{why}{}", fitting_presets(raw)))?;
+    Ok(Explained {
+        id: raw.to_string(),
+        kind: "snowflake".into(),
+        unix_ms: Some(decoded.unix_ms),
+        number: Some((raw, layout)),
+        parts: diagram::of_layout(&layout, Some(raw)),
+    })
+}
+
+fn explain_uuid(uuid: Uuid) -> Explained {
+    // In any other variant the version's bits mean something else.
+    let version = Some(uuid.get_version_num()).filter(|_| uuid.get_variant() == Variant::RFC4122);
+    let time = version.and(uuid.get_timestamp()).map(|time| time.to_unix());
+    let [first, second, third] = match version {
+        Some(7) => ["time", "rand_a", "rand_b"],
+        Some(4) => ["random"; 3],
+        _ => ["data"; 3],
+    };
+    let fields = [(first, 48), ("version", 4), (second, 12), ("variant", 2), (third, 62)];
+    Explained {
+        id: uuid.to_string(),
+        kind: version.map_or("uuid".into(), |version| format!("uuid{version}")),
+        // A version 1 or 6 time before 1970 comes back wrapped, far past what 48 bits hold.
+        unix_ms: time
+            .filter(|(seconds, _)| *seconds < 1 << 39)
+            .map(|(seconds, nanos)| seconds * 1000 + u64::from(nanos / 1_000_000)),
+        number: None,
+        parts: diagram::parts(&fields, Some(uuid.as_u128())),
+    }
+}
+
+fn explain_ulid(ulid: Ulid) -> Explained {
+    Explained {
+        id: format!("{ulid}"),
+        kind: "ulid".into(),
+        unix_ms: Some(ulid.timestamp_ms()),
+        number: None,
+        parts: diagram::parts(&[("time", 48), ("random", 80)], Some(ulid.0)),
+    }
+}
+
+/// The end of a message, naming the presets in which `raw` has a time in the past.
+fn fitting_presets(raw: u64) -> String {
+    let fit = |(name, layout): &(&str, Layout)| {
+        let unix_ms = layout.decode(raw).ok()?.unix_ms;
+        let date = output::rfc3339(unix_ms).filter(|_| unix_ms <= output::now_ms())?;
+        Some(format!("{name} ({})", &date[..10]))
+    };
+    match Layout::PRESETS.iter().filter_map(fit).collect::<Vec<_>>().join(", ") {
+        fits if fits.is_empty() => " - no preset fits; check --layout and --epoch".into(),
+        fits => format!(" - these values of --layout would fit: {fits}"),
+    }
+}
+
+fn to_json(id: &Explained) -> Value {
+    let time = id.unix_ms.and_then(output::rfc3339);
+    let mut object = json!({ "id": id.id, "kind": id.kind, "time": time, "unix_ms": id.unix_ms });
+    if let Some((raw, layout)) = &id.number
+        && let Ok(decoded) = layout.decode(*raw)
+    {
+        let fields =
+            layout.fields().iter().map(|field| (field.name().into(), field.of(*raw).into()));
+        object["node"] = decoded.node.into();
+        object["sequence"] = decoded.sequence.into();
+        object["fields"] = fields.collect::<Map<_, _>>().into();
+    }
+    object
+}
+
+fn print(out: &mut impl Write, id: &Explained) -> io::Result<()> {
+    row(out, "id", &id.id)?;
+    match &id.number {
+        Some((_, layout)) => row(out, "layout", crate::layout::name(layout))?,
+        None => row(out, "kind", &id.kind)?,
+    }
+    match id.unix_ms {
+        Some(unix_ms) => {
+            row(out, "time", format!("{} (Unix ms {unix_ms})", output::time(unix_ms)))?
+        }
+        None => row(out, "time", "none")?,
+    }
+    if let Some((raw, layout)) = &id.number
+        && let Ok(decoded) = layout.decode(*raw)
+    {
+        let parts =
+            layout.fields().iter().filter(|field| !matches!(field.name(), "time" | "sequence"));
+        let parts: Vec<_> =
+            parts.map(|field| format!("{} {}", field.name(), field.of(*raw))).collect();
+        match parts.len() {
+            0 | 1 => row(out, "node", decoded.node)?,
+            _ => row(out, "node", format!("{} ({})", decoded.node, parts.join(", ")))?,
+        }
+        row(out, "sequence", decoded.sequence)?;
+    }
+    diagram::draw(out, &id.parts)
+}

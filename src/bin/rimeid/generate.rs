@@ -1,0 +1,173 @@
+//! `rimeid gen`
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+use std::{process, thread};
+
+use indicatif::ProgressBar;
+use rimeid::scheme::Dynamic;
+use rimeid::uuid::Uuid;
+use rimeid::{Generator, Global, Id, Tickets, TicketsBuilder};
+
+use crate::failure::{Failure, INTERRUPTED, Outcome};
+use crate::options::{EncodingOption, LayoutOptions, StoreOptions};
+use crate::output;
+
+/// IDs are made and written this many at a time.
+const CHUNK: u64 = 4096;
+
+static SNOWFLAKES: Global<Generator<Dynamic>> = Global::new();
+/// Relaxed throughout: it only ends the loops.
+static STOP: AtomicBool = AtomicBool::new(false);
+
+/// Print IDs, one a line
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rimeid gen -n 10
+  rimeid gen -n 1000 --layout twitter --node 5 --encoding base32
+  rimeid gen --kind uuid7
+  rimeid gen --kind ticket --store postgres://app@db/orders
+
+The node id is reserved in the store, given or not, so no two runs on one store repeat an ID.")]
+pub struct Args {
+    /// How many
+    #[arg(short = 'n', long, default_value_t = 1)]
+    count: u64,
+    /// The kind of ID
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Kind::Snowflake)]
+    kind: Kind,
+    /// The node id [default: a free one from the store]
+    #[arg(long, env = "RIMEID_NODE", value_name = "N")]
+    node: Option<u64>,
+    /// Threads that generate; with several, lines are not in order
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: u16,
+    #[command(flatten)]
+    encoding: EncodingOption,
+    #[command(flatten)]
+    layout: LayoutOptions,
+    #[command(flatten)]
+    store: StoreOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Snowflake,
+    Uuid7,
+    Uuid4,
+    Ulid,
+    Ticket,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    ctrlc::set_handler(interrupt).map_err(Failure::runtime)?;
+    let outcome = match args.kind {
+        Kind::Snowflake => snowflakes(args),
+        Kind::Ticket => tickets(args),
+        Kind::Uuid7 => wide(args, rimeid::uuid::next_id),
+        Kind::Uuid4 => wide(args, || Ok(Uuid::new_v4())),
+        Kind::Ulid => wide(args, rimeid::ulid::next_id),
+    };
+    if STOP.load(Relaxed) { Err(Failure::Interrupted) } else { outcome }
+}
+
+fn interrupt() {
+    STOP.store(true, Relaxed);
+    release();
+    // The writers end at the end of a line, unless one is stuck on a full pipe.
+    thread::sleep(Duration::from_secs(1));
+    process::exit(INTERRUPTED.into());
+}
+
+fn release() {
+    if let Ok(Err(error)) = SNOWFLAKES.get().map(Generator::close) {
+        output::warn(format!("the lease was not given back, and will run out by itself: {error}"));
+    }
+}
+
+fn snowflakes(args: &Args) -> Outcome {
+    let (layout, encoding) = (args.layout.layout()?, args.encoding.get());
+    let builder = Generator::builder().layout(layout).lease(args.store.lease()?).nodes(args.node);
+    let generator = SNOWFLAKES.init(builder.build()?)?;
+    if args.node.is_none() {
+        note_local_store(args);
+    }
+    let streamed = stream(args, CHUNK.min(layout.ids_per_tick()), |count, text| {
+        let ids = &mut [Id::default(); CHUNK as usize][..count as usize];
+        generator.fill(ids)?;
+        ids.iter().for_each(|id| push_line(text, &id.encode(encoding)));
+        Ok(())
+    });
+    release();
+    streamed
+}
+
+fn tickets(args: &Args) -> Outcome {
+    // A block as large as the run leaves the smallest gap.
+    let size = args.count.clamp(1, 1_000_000);
+    let builder = Tickets::builder(args.store.open()?).block_size(size..=size);
+    let tickets =
+        args.store.namespace.iter().cloned().fold(builder, TicketsBuilder::namespace).build()?;
+    note_local_store(args);
+    stream(args, CHUNK, |count, text| {
+        for _ in 0..count {
+            push_line(text, &args.encoding.get().encode(tickets.next_id()?));
+        }
+        Ok(())
+    })
+}
+
+fn wide<T: std::fmt::Display>(args: &Args, next: fn() -> Result<T, rimeid::Error>) -> Outcome {
+    args.encoding.refuse()?;
+    stream(args, CHUNK, |count, text| {
+        (0..count).try_for_each(|_| Ok(writeln!(text, "{}", next()?)?))
+    })
+}
+
+fn note_local_store(args: &Args) {
+    if let Some(folder) = args.store.default_folder() {
+        output::note(format!(
+            "these IDs are unique on this machine only, among users of {}; for more, give --store",
+            folder.display()
+        ));
+    }
+}
+
+fn push_line(text: &mut Vec<u8>, id: &str) {
+    text.extend_from_slice(id.as_bytes());
+    text.push(b'\n');
+}
+
+/// Has each thread `make` and print chunks of lines, until there are enough.
+fn stream(args: &Args, chunk: u64, make: impl Fn(u64, &mut Vec<u8>) -> Outcome + Sync) -> Outcome {
+    let bar = match args.count > 1_000_000 && !io::stdout().is_terminal() {
+        true => output::progress(Some(args.count), "{human_pos} IDs"),
+        false => ProgressBar::hidden(),
+    };
+    // Relaxed throughout: the count guards no other memory.
+    let left = AtomicU64::new(args.count);
+    let claim = || left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(chunk)));
+    let work = || -> Outcome {
+        let mut text = Vec::new();
+        while let (Ok(before @ 1..), false) = (claim(), STOP.load(Relaxed)) {
+            text.clear();
+            make(before.min(chunk), &mut text)?;
+            io::stdout().write_all(&text)?;
+            bar.inc(before.min(chunk));
+        }
+        Ok(())
+    };
+    let work = || work().inspect_err(|_| left.store(0, Relaxed));
+    thread::scope(|scope| {
+        let helpers = (1..args.threads).map(|_| thread::Builder::new().spawn_scoped(scope, work));
+        // A thread that cannot be started leaves its share to the others.
+        let helpers: Vec<_> = helpers.flatten().collect();
+        let join =
+            |helper: thread::ScopedJoinHandle<_>| helper.join().unwrap_or(Err(Failure::Reported));
+        helpers.into_iter().map(join).fold(work(), Result::and)
+    })
+}

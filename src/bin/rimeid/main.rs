@@ -1,0 +1,78 @@
+//! The `rimeid` command. Each subcommand has a file of its name.
+
+mod audit;
+mod decode;
+mod diagram;
+mod doctor;
+mod failure;
+mod generate;
+mod input;
+mod layout;
+mod nodes;
+mod options;
+mod output;
+mod propose;
+mod range;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::failure::{Failure, Outcome};
+
+/// Unique, time-ordered IDs: generate, explain and check them
+#[derive(Parser)]
+#[command(
+    name = "rimeid",
+    version,
+    after_help = "\
+Examples:
+  rimeid gen -n 10
+  rimeid decode --layout discord 175928847299117063
+  rimeid range --from 2026-01-01 --to 2026-02-01
+  rimeid audit orders.csv --column order_id
+
+Exit status: 0 on success; 1 for a bad ID, duplicates or a failure; 2 for wrong usage."
+)]
+enum Command {
+    Gen(generate::Args),
+    Decode(decode::Args),
+    Range(range::Args),
+    Layout(layout::Args),
+    Audit(audit::Args),
+    Nodes(nodes::Args),
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Examples:
+  rimeid completions bash > ~/.local/share/bash-completion/completions/rimeid
+  rimeid completions fish > ~/.config/fish/completions/rimeid.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::try_parse() {
+        Ok(Command::Gen(args)) => generate::run(&args),
+        Ok(Command::Decode(args)) => decode::run(&args),
+        Ok(Command::Range(args)) => range::run(&args),
+        Ok(Command::Layout(args)) => layout::run(&args),
+        Ok(Command::Audit(args)) => audit::run(&args),
+        Ok(Command::Nodes(args)) => nodes::run(&args),
+        Ok(Command::Doctor(args)) => doctor::run(&args),
+        Ok(Command::Completions { shell }) => completions(shell),
+        Err(error) if error.use_stderr() => Err(Failure::Arguments(error)),
+        Err(help) => help.print().map_err(Failure::from),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    // Through a buffer, since clap_complete panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "rimeid", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
+}

@@ -1,0 +1,115 @@
+//! The options that several subcommands take.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rimeid::store::{self, Directory, Name, Store};
+use rimeid::{Encoding, Layout, LayoutError, Lease};
+
+use crate::failure::{Failure, Outcome};
+use crate::input::time::Time;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Layout")]
+pub struct LayoutOptions {
+    /// A preset (default, twitter, discord, instagram, sonyflake, mastodon, tsid, js53), or fields
+    /// from the high bit down: time:41,datacenter:5,worker:5,sequence:12
+    #[arg(long, env = "RIMEID_LAYOUT", default_value = "default")]
+    layout: Layout,
+    /// Another epoch: Unix milliseconds, a date or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    epoch: Option<Time>,
+    /// Another tick length: 1ms, 10ms, 1s, ...
+    #[arg(long, value_name = "LENGTH", value_parser = tick)]
+    pub tick: Option<Duration>,
+}
+
+impl LayoutOptions {
+    pub fn layout(&self) -> Outcome<Layout> {
+        let layout = self.layout.with_tick(self.tick.unwrap_or(self.layout.tick()));
+        let epoch_ms = self.epoch_ms()?.unwrap_or(self.layout.epoch_ms());
+        layout.and_then(|layout| layout.with_epoch_ms(epoch_ms)).map_err(Failure::usage)
+    }
+
+    pub fn epoch_ms(&self) -> Outcome<Option<u64>> {
+        let whole = |time: Time| {
+            let nanos = u128::try_from(time.at.as_nanosecond()).ok();
+            let millis =
+                nanos.filter(|nanos| nanos % 1_000_000 == 0).map(|nanos| nanos / 1_000_000);
+            millis.map(|millis| millis as u64).ok_or(Failure::usage(LayoutError::BadEpoch))
+        };
+        self.epoch.map(whole).transpose()
+    }
+}
+
+/// Reads a tick as a layout's text does, on a layout small enough to take any.
+fn tick(text: &str) -> Result<Duration, LayoutError> {
+    if text.contains(',') {
+        return Err(LayoutError::BadTick);
+    }
+    Ok(format!("time:1,sequence:1,tick={text}").parse::<Layout>()?.tick())
+}
+
+#[derive(clap::Args)]
+pub struct EncodingOption {
+    /// The text form of 64-bit IDs [default: decimal]
+    #[arg(long, ignore_case = true, value_name = "FORM")]
+    #[arg(value_parser = PossibleValuesParser::new(["decimal", "hex", "base32", "base62"])
+        .try_map(|name| name.parse::<Encoding>()))]
+    encoding: Option<Encoding>,
+}
+
+impl EncodingOption {
+    pub fn get(&self) -> Encoding {
+        self.encoding.unwrap_or_default()
+    }
+
+    /// For a kind of ID that has only one text form.
+    pub fn refuse(&self) -> Outcome {
+        match self.encoding {
+            Some(_) => Err(Failure::usage("--encoding is for 64-bit IDs; this kind has one form")),
+            None => Ok(()),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Store")]
+pub struct StoreOptions {
+    /// A directory, postgres://... or etcd://host:port[,host:port...] [default: rimeid in the
+    /// user's state folder]
+    #[arg(long, env = "RIMEID_STORE", hide_env_values = true)]
+    store: Option<String>,
+    /// A separate ID space in the store [default: one for each layout]
+    #[arg(long, env = "RIMEID_NAMESPACE", value_name = "NAME")]
+    pub namespace: Option<Name>,
+}
+
+impl StoreOptions {
+    pub fn open(&self) -> Outcome<Arc<dyn Store>> {
+        match &self.store {
+            Some(location) => Ok(store::open(location)?),
+            None => Ok(Arc::new(Directory::new(state_folder()?))),
+        }
+    }
+
+    /// The store's folder, if no store was named.
+    pub fn default_folder(&self) -> Option<PathBuf> {
+        state_folder().ok().filter(|_| self.store.is_none())
+    }
+
+    pub fn lease(&self) -> Outcome<Lease> {
+        Ok(self.namespace.iter().cloned().fold(Lease::new(self.open()?), Lease::namespace))
+    }
+}
+
+fn state_folder() -> Outcome<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let home = || Some(env::home_dir().filter(|home| home.is_absolute())?.join(".local/state"));
+    let state = variable("XDG_STATE_HOME").or_else(|| variable("LOCALAPPDATA")).or_else(home);
+    let missing = || Failure::runtime("there is no home folder to keep a store in; give --store");
+    Ok(state.ok_or_else(missing)?.join("rimeid"))
+}

@@ -1,0 +1,125 @@
+//! Where time comes from.
+//!
+//! Only the wall clock ever decides an ID's tick. What makes the hot path fast is that it seldom
+//! asks: whoever reads the wall clock leaves an **anchor**, the value that some cheaper counter will
+//! have when that reading goes out of date. Until then callers read only the counter. See [`Timer`].
+
+mod manual;
+pub(crate) mod ticker;
+pub(crate) mod timer;
+pub(crate) mod tsc;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+pub use manual::ManualClock;
+pub(crate) use timer::Timer;
+
+use crate::unix_time;
+
+/// A generator's source of time.
+///
+/// No choice here affects uniqueness. `docs/performance.md` has what each one costs.
+#[derive(Clone)]
+pub struct Clock {
+    wall: Wall,
+    pace: Pace,
+}
+
+/// What tells a caller that the last reading of the wall clock is out of date.
+#[derive(Clone, Copy, Debug)]
+enum Pace {
+    Tsc,
+    Ticker,
+    EveryCall,
+}
+
+impl Clock {
+    /// The default: the CPU's time-stamp counter on every call, and the wall clock once a tick.
+    ///
+    /// It needs no thread and cannot drift. A step of the wall clock shows within a tick or 50 ms,
+    /// whichever is shorter. Without an invariant counter it uses the OS's monotonic clock.
+    pub fn tsc() -> Self {
+        Self { wall: Wall::System, pace: Pace::Tsc }
+    }
+
+    /// A background thread marks each new tick, so that a call reads no clock at all.
+    ///
+    /// While that thread is late, IDs keep the old tick until its sequence is used up. It parks
+    /// when nobody calls, and the first call after a pause reads the wall clock itself.
+    pub fn coarse() -> Self {
+        Self { wall: Wall::System, pace: Pace::Ticker }
+    }
+
+    /// `SystemTime::now` on every call.
+    pub fn system() -> Self {
+        Self { wall: Wall::System, pace: Pace::EveryCall }
+    }
+
+    /// Your own wall clock, read on every call. It may jump either way. `try_next_id` is as
+    /// lock-free as `now` is, and waits are slept in real time; for tests use a [`ManualClock`].
+    pub fn custom(now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+        Self { wall: Wall::Custom(Arc::new(now)), pace: Pace::EveryCall }
+    }
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self::tsc()
+    }
+}
+
+impl From<ManualClock> for Clock {
+    fn from(clock: ManualClock) -> Self {
+        Self { wall: Wall::Manual(clock), pace: Pace::EveryCall }
+    }
+}
+
+impl From<&ManualClock> for Clock {
+    fn from(clock: &ManualClock) -> Self {
+        clock.clone().into()
+    }
+}
+
+impl fmt::Debug for Clock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (&self.wall, self.pace) {
+            (Wall::Manual(_), _) => "Clock::manual",
+            (Wall::Custom(_), _) => "Clock::custom",
+            (Wall::System, Pace::Tsc) => "Clock::tsc",
+            (Wall::System, Pace::Ticker) => "Clock::coarse",
+            (Wall::System, Pace::EveryCall) => "Clock::system",
+        })
+    }
+}
+
+/// A wall clock.
+#[derive(Clone)]
+pub(crate) enum Wall {
+    System,
+    Manual(ManualClock),
+    Custom(Arc<dyn Fn() -> SystemTime + Send + Sync>),
+}
+
+impl Wall {
+    /// The time since the Unix epoch.
+    pub(crate) fn now(&self) -> Duration {
+        match self {
+            Self::System => unix_time::of(SystemTime::now()),
+            Self::Manual(clock) => clock.since_unix(),
+            Self::Custom(now) => unix_time::of(now()),
+        }
+    }
+
+    pub(crate) fn is_manual(&self) -> bool {
+        matches!(self, Self::Manual(_))
+    }
+
+    /// Sets about letting `time` pass on this clock, and returns how long to sleep for it.
+    pub(crate) fn pass(&self, time: Duration) -> Duration {
+        let Self::Manual(clock) = self else { return time };
+        clock.advance(time);
+        Duration::ZERO
+    }
+}

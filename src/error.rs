@@ -1,0 +1,273 @@
+//! What can go wrong in building or calling a generator.
+
+use std::time::Duration;
+use std::{fmt, io};
+
+use crate::layout::LayoutError;
+use crate::value_error::ValueError;
+
+/// Why a generator could not be built, or a call issued nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// This tick's sequence numbers are all taken.
+    #[non_exhaustive]
+    SequenceUsedUp {
+        /// How long until the next tick.
+        retry_after: Duration,
+    },
+    /// The clock is behind the last ID issued.
+    #[non_exhaustive]
+    ClockBehind {
+        /// How far behind.
+        gap: Duration,
+        /// How long until IDs can be issued again, if the clock runs on.
+        retry_after: Duration,
+    },
+    /// The window reserved in the store has ended, and has not been renewed yet.
+    #[non_exhaustive]
+    LeaseExpired {
+        /// The node id that was leased.
+        node: u64,
+    },
+    /// No block of tickets is at hand yet.
+    TicketsPending,
+    /// The ticket counter has reached its end.
+    TicketsUsedUp,
+    /// The layout's time field has run out.
+    #[non_exhaustive]
+    TimeUsedUp {
+        /// When it ran out, in Unix milliseconds.
+        end_ms: u64,
+    },
+    /// The layout's epoch lies in the future.
+    #[non_exhaustive]
+    EpochInFuture {
+        /// By how much.
+        ahead: Duration,
+    },
+    /// `reserve` was asked for more IDs than one tick holds.
+    #[non_exhaustive]
+    BlockTooLarge {
+        /// The largest block there is.
+        max: u64,
+    },
+    /// A [`Backfill`](crate::Backfill) has used every sequence number of a tick.
+    #[non_exhaustive]
+    TickFull {
+        /// The tick's start, in Unix milliseconds.
+        unix_ms: u64,
+    },
+    /// The generator was built before `fork`, and this is the child.
+    Forked,
+    /// The generator was closed.
+    Closed,
+    /// A [`Global`](crate::Global) was used before `init`.
+    NotInitialized,
+    /// A [`Global`](crate::Global) was given a second generator.
+    AlreadyInitialized,
+    /// The builder was given neither a node id nor a store.
+    NoNode,
+    /// Another generator in this process cuts this node id's sequence into other shards.
+    #[non_exhaustive]
+    NodeInUse {
+        /// The node id.
+        node: u64,
+    },
+    /// The store has this node id reserved.
+    #[non_exhaustive]
+    NodeHeld {
+        /// The node id.
+        node: u64,
+        /// Who reserved it: a host name and a process id.
+        holder: String,
+        /// How long the reservation still runs, by this machine's clock.
+        remaining: Duration,
+    },
+    /// Every node id in the range is held.
+    #[non_exhaustive]
+    NoFreeNode {
+        /// The range's lowest node id.
+        first: u64,
+        /// The range's highest node id.
+        last: u64,
+    },
+    /// This machine's clock and the store's disagree by more than the lease allows.
+    #[non_exhaustive]
+    ClockSkew {
+        /// By how much.
+        offset: Duration,
+        /// Whether this machine is the one ahead.
+        ahead: bool,
+    },
+    /// A request to the store failed.
+    Store(StoreError),
+    /// A record in the store is damaged, of a newer format, or made with other settings. It is left
+    /// as it is.
+    #[non_exhaustive]
+    Record {
+        /// The record's namespace and key.
+        key: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A setting is missing or wrong.
+    #[non_exhaustive]
+    Setting {
+        /// The builder method, environment variable or option.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The operating system refused a thread, memory or random bits.
+    #[non_exhaustive]
+    System {
+        /// What was being tried.
+        action: &'static str,
+        /// How it failed.
+        kind: io::ErrorKind,
+    },
+    /// The layout is not valid.
+    Layout(LayoutError),
+    /// A value does not fit the layout.
+    Value(ValueError),
+}
+
+impl Error {
+    /// How long to wait before trying again, where time alone will mend it.
+    pub fn retry_after(&self) -> Option<Duration> {
+        match *self {
+            Self::SequenceUsedUp { retry_after } | Self::ClockBehind { retry_after, .. } => {
+                Some(retry_after)
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn setting(name: impl Into<String>, problem: impl fmt::Display) -> Self {
+        Self::Setting { name: name.into(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn system(action: &'static str) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::System { action, kind: error.kind() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SequenceUsedUp { retry_after } => write!(
+                f,
+                "this tick's sequence is used up; try again in {retry_after:?}, or add node ids"
+            ),
+            Self::ClockBehind { gap, retry_after } => write!(
+                f,
+                "the clock is {gap:?} behind the last ID issued; correct it, try again in \
+                 {retry_after:?}, or choose another rollback policy"
+            ),
+            Self::LeaseExpired { node } => write!(
+                f,
+                "the lease on node id {node} has run out; IDs resume once it is renewed, and \
+                 `health()` tells what is in the way"
+            ),
+            Self::TicketsPending => f.write_str("the next block of tickets has not come; try again"),
+            Self::TicketsUsedUp => {
+                f.write_str("the ticket counter has reached its end; raise `last` if it can go higher")
+            }
+            Self::TimeUsedUp { end_ms } => write!(
+                f,
+                "the layout's time field ran out at Unix ms {end_ms}; check the clock, or move to a \
+                 layout that lasts longer"
+            ),
+            Self::EpochInFuture { ahead } => write!(
+                f,
+                "the layout's epoch is {} s in the future; check the clock, and that the epoch is \
+                 in milliseconds",
+                ahead.as_secs()
+            ),
+            Self::BlockTooLarge { max } => {
+                write!(f, "a block lies within one tick and holds at most {max} IDs; use `fill`")
+            }
+            Self::TickFull { unix_ms } => write!(
+                f,
+                "the tick at Unix ms {unix_ms} is full; spread these rows over more ticks, or set \
+                 another node id aside for the rest"
+            ),
+            Self::Forked => f.write_str(
+                "this generator belongs to the parent process; build a new one after `fork`",
+            ),
+            Self::Closed => f.write_str("this generator is closed; build a new one"),
+            Self::NotInitialized => f.write_str("no generator is set up; call `init` at start-up"),
+            Self::AlreadyInitialized => f.write_str("a generator is already set up; call `init` once"),
+            Self::NoNode => f.write_str(
+                "a node id is never guessed: give one with `node`, or a store to take one from with \
+                 `lease`",
+            ),
+            Self::NodeInUse { node } => write!(
+                f,
+                "node id {node} is in use in this process, or across a fork, with another number \
+                 of sequence shards; drop that generator first, or use another node id"
+            ),
+            Self::NodeHeld { node, holder, remaining } => write!(
+                f,
+                "node id {node} is reserved by {holder} for another {remaining:.1?} by this clock; \
+                 stop that process, wait, or use another node id"
+            ),
+            Self::NoFreeNode { first, last } => write!(
+                f,
+                "no free node id from {first} to {last}; stop a holder, wait for a lease to run \
+                 out, or widen the range"
+            ),
+            Self::ClockSkew { offset, ahead } => write!(
+                f,
+                "this machine's clock is {offset:.1?} {} the store's; correct whichever is wrong",
+                if *ahead { "ahead of" } else { "behind" }
+            ),
+            Self::Store(error) => error.fmt(f),
+            Self::Record { key, problem } => write!(f, "the store's record {key} {problem}"),
+            Self::Setting { name, problem } => write!(f, "{name}: {problem}"),
+            Self::System { action, kind } => write!(f, "could not {action}: {kind}"),
+            Self::Layout(error) => error.fmt(f),
+            Self::Value(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<LayoutError> for Error {
+    fn from(error: LayoutError) -> Self {
+        Self::Layout(error)
+    }
+}
+
+impl From<ValueError> for Error {
+    fn from(error: ValueError) -> Self {
+        Self::Value(error)
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+/// A request to a [`Store`](crate::store::Store) failed. A write may still have been applied.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoreError(String);
+
+impl StoreError {
+    /// An error with this message, which should name the store and hold no password.
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
+    }
+}
+
+impl fmt::Display for StoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for StoreError {}

@@ -1,0 +1,30 @@
+//! An ID as a `BIGINT` in `postgres` and `tokio-postgres`.
+
+use std::error::Error;
+
+use bytes::BytesMut;
+use postgres_types::{FromSql, IsNull, ToSql, Type, accepts, to_sql_checked};
+
+use crate::id::Id;
+use crate::scheme::AnyScheme;
+
+impl<S> ToSql for Id<S> {
+    fn to_sql(
+        &self,
+        ty: &Type,
+        out: &mut BytesMut,
+    ) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+        i64::try_from(*self)?.to_sql(ty, out)
+    }
+
+    accepts!(INT8);
+    to_sql_checked!();
+}
+
+impl<S: AnyScheme> FromSql<'_> for Id<S> {
+    fn from_sql(ty: &Type, raw: &[u8]) -> Result<Self, Box<dyn Error + Sync + Send>> {
+        Ok(i64::from_sql(ty, raw)?.try_into()?)
+    }
+
+    accepts!(INT8);
+}

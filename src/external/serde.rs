@@ -1,0 +1,186 @@
+//! Adapters for `#[serde(with = "...")]`.
+//!
+//! By itself an [`Id`] is a decimal string in human-readable formats, since JavaScript rounds
+//! numbers past 2⁵³, and is read from a string or an integer. In binary formats it is a `u64`, with
+//! or without an adapter. Each adapter has an `option` module for `Option<Id>`.
+//!
+//! ```
+//! use rimeid::Id;
+//!
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Order {
+//!     id: Id,
+//!     #[serde(with = "rimeid::serde::base32")]
+//!     code: Id,
+//!     #[serde(default, with = "rimeid::serde::hex::option")]
+//!     parent: Option<Id>,
+//! }
+//!
+//! let order: Order = serde_json::from_str(r#"{"id": 13587, "code": "0000000000D8K"}"#)?;
+//! assert_eq!(
+//!     serde_json::to_string(&order)?,
+//!     r#"{"id":"13587","code":"0000000000D8K","parent":null}"#
+//! );
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use ::serde::de::{self, Deserialize, Deserializer};
+use ::serde::{Serialize, Serializer};
+
+use crate::encoding::Encoding;
+use crate::id::Id;
+use crate::scheme::AnyScheme;
+use crate::value_error::ValueError;
+
+impl<S> Serialize for Id<S> {
+    fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
+        write(*self, Some(Encoding::Decimal), serializer)
+    }
+}
+
+impl<'de, S: AnyScheme> Deserialize<'de> for Id<S> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read(Some(Encoding::Decimal), deserializer)
+    }
+}
+
+/// `None` stands for a plain number.
+fn write<S, W: Serializer>(id: Id<S>, form: Option<Encoding>, to: W) -> Result<W::Ok, W::Error> {
+    match form {
+        Some(encoding) if to.is_human_readable() => to.serialize_str(&id.encode(encoding)),
+        _ => to.serialize_u64(id.into()),
+    }
+}
+
+fn read<'de, S: AnyScheme, D: Deserializer<'de>>(
+    form: Option<Encoding>,
+    from: D,
+) -> Result<Id<S>, D::Error> {
+    let encoding = form.unwrap_or_default();
+    match (from.is_human_readable(), encoding) {
+        (false, _) => from.deserialize_u64(Visitor(encoding, PhantomData)),
+        (true, Encoding::Decimal) => from.deserialize_any(Visitor(encoding, PhantomData)),
+        // A format that guesses types, as CSV does, would take a text of only digits for decimal.
+        (true, _) => from.deserialize_str(Visitor(encoding, PhantomData)),
+    }
+}
+
+struct Visitor<S>(Encoding, PhantomData<S>);
+
+impl<S: AnyScheme> de::Visitor<'_> for Visitor<S> {
+    type Value = Id<S>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Encoding::Decimal => f.write_str("an ID as a decimal string or an integer"),
+            encoding => write!(f, "an ID as a {encoding} string"),
+        }
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Id<S>, E> {
+        Id::decode(text, self.0).map_err(E::custom)
+    }
+
+    fn visit_u64<E: de::Error>(self, raw: u64) -> Result<Id<S>, E> {
+        raw.try_into().map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, raw: i64) -> Result<Id<S>, E> {
+        raw.try_into().map_err(E::custom)
+    }
+
+    fn visit_f64<E: de::Error>(self, _: f64) -> Result<Id<S>, E> {
+        Err(E::custom(ValueError::NotWhole))
+    }
+}
+
+macro_rules! adapter {
+    ($(#[$doc:meta])* $name:ident, $form:expr) => {
+        $(#[$doc])*
+        pub mod $name {
+            use super::*;
+
+            /// Writes an ID in this form.
+            ///
+            /// # Errors
+            ///
+            /// If the serializer fails.
+            pub fn serialize<S, W: Serializer>(id: &Id<S>, to: W) -> Result<W::Ok, W::Error> {
+                write(*id, $form, to)
+            }
+
+            /// Reads an ID in this form.
+            ///
+            /// # Errors
+            ///
+            /// If the value is not in this form, or lies outside the layout.
+            pub fn deserialize<'de, S: AnyScheme, D: Deserializer<'de>>(
+                from: D,
+            ) -> Result<Id<S>, D::Error> {
+                read($form, from)
+            }
+
+            /// The same for `Option<Id>`.
+            pub mod option {
+                use super::*;
+
+                struct InForm<S>(Id<S>);
+
+                impl<S> Serialize for InForm<S> {
+                    fn serialize<W: Serializer>(&self, to: W) -> Result<W::Ok, W::Error> {
+                        write(self.0, $form, to)
+                    }
+                }
+
+                impl<'de, S: AnyScheme> Deserialize<'de> for InForm<S> {
+                    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                        read($form, from).map(Self)
+                    }
+                }
+
+                /// Writes an optional ID in this form.
+                ///
+                /// # Errors
+                ///
+                /// If the serializer fails.
+                pub fn serialize<S, W: Serializer>(
+                    id: &Option<Id<S>>,
+                    to: W,
+                ) -> Result<W::Ok, W::Error> {
+                    id.map(InForm).serialize(to)
+                }
+
+                /// Reads an optional ID in this form.
+                ///
+                /// # Errors
+                ///
+                /// If the value is not in this form, or lies outside the layout.
+                pub fn deserialize<'de, S: AnyScheme, D: Deserializer<'de>>(
+                    from: D,
+                ) -> Result<Option<Id<S>>, D::Error> {
+                    Ok(Option::<InForm<S>>::deserialize(from)?.map(|id| id.0))
+                }
+            }
+        }
+    };
+}
+
+adapter! {
+    /// An ID as [`Encoding::Hex`].
+    hex, Some(Encoding::Hex)
+}
+adapter! {
+    /// An ID as [`Encoding::Base32`].
+    base32, Some(Encoding::Base32)
+}
+adapter! {
+    /// An ID as [`Encoding::Base62`].
+    base62, Some(Encoding::Base62)
+}
+adapter! {
+    /// An ID as a number, which is safe in JavaScript only for layouts of up to 53 bits.
+    number, None
+}

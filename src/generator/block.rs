@@ -1,0 +1,68 @@
+//! A run of IDs taken at once.
+
+use std::fmt;
+use std::iter::FusedIterator;
+
+use crate::id::Id;
+use crate::scheme::Standard;
+
+/// Rising IDs of one tick, from [`reserve`](crate::Generator::reserve).
+///
+/// They are issued already, so they stay unique after the generator is closed. A block is not
+/// `Clone`, but `fork` copies it like any other data: use it on one side only.
+#[must_use = "the IDs of a dropped block are never issued again"]
+pub struct Block<S = Standard> {
+    next: Id<S>,
+    step: u64,
+    len: usize,
+}
+
+impl<S> Block<S> {
+    #[inline]
+    pub(super) fn new(first: u64, step: u64, len: usize) -> Self {
+        Self { next: Id::trusted(first), step, len }
+    }
+
+    /// Writes the block to the start of `ids`, and returns its length.
+    #[inline]
+    pub(super) fn write(self, ids: &mut [Id<S>]) -> usize {
+        let mut next = self.next.raw;
+        for id in &mut ids[..self.len] {
+            *id = Id::trusted(next);
+            next = next.wrapping_add(self.step);
+        }
+        self.len
+    }
+}
+
+impl<S> Default for Block<S> {
+    fn default() -> Self {
+        Self::new(0, 0, 0)
+    }
+}
+
+impl<S> Iterator for Block<S> {
+    type Item = Id<S>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Id<S>> {
+        self.len = self.len.checked_sub(1)?;
+        // Only the value after the last ID can wrap, and that is never returned.
+        let after = Id::trusted(self.next.raw.wrapping_add(self.step));
+        Some(std::mem::replace(&mut self.next, after))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.len, Some(self.len))
+    }
+}
+
+impl<S> ExactSizeIterator for Block<S> {}
+
+impl<S> FusedIterator for Block<S> {}
+
+impl<S> fmt::Debug for Block<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Block").field("len", &self.len).finish_non_exhaustive()
+    }
+}

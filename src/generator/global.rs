@@ -1,0 +1,141 @@
+//! A generator in a `static`.
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{fmt, ptr};
+
+use super::Generator;
+use super::local::Stock;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::fork;
+use crate::id::Id;
+
+/// How many `Global`s can keep a block in one thread at once. Any more take turns, and are slower.
+const SHELVES: usize = 8;
+
+/// A thread's block of one `Global`.
+struct Shelf {
+    owner: Cell<*const Engine>,
+    stock: Stock<'static>,
+}
+
+thread_local! {
+    static SHELF: [Shelf; SHELVES] =
+        const { [const { Shelf { owner: Cell::new(ptr::null()), stock: Stock::empty() } }; SHELVES] };
+}
+
+/// A place in a `static` for a generator that is set up at start-up, so that bad configuration
+/// fails at boot and not on the first request.
+///
+/// It holds a [`Generator`] by default, and can hold a [`Sharded`](crate::Sharded) or
+/// [`Tickets`](crate::Tickets) as well.
+///
+/// ```
+/// use rimeid::{Generator, Global};
+///
+/// static IDS: Global = Global::new();
+///
+/// IDS.init(Generator::new(7)?)?; // in `main`
+/// let id = IDS.next_id()?; // anywhere
+/// IDS.get()?.close()?; // at shutdown
+/// # Ok::<(), rimeid::Error>(())
+/// ```
+pub struct Global<G = Generator> {
+    /// The generator, and the shelf that threads keep its block on.
+    cell: OnceLock<(G, usize)>,
+}
+
+impl<G> Global<G> {
+    /// An empty place.
+    pub const fn new() -> Self {
+        Self { cell: OnceLock::new() }
+    }
+
+    /// Puts `generator` in its place.
+    ///
+    /// # Errors
+    ///
+    /// If there is one already.
+    pub fn init(&self, generator: G) -> Result<&G, Error> {
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        // Relaxed: any shelf is a correct one.
+        let shelf = MADE.fetch_add(1, Relaxed);
+        let refused = fork::hold().map(|_no_fork| self.cell.set((generator, shelf)))?;
+        refused.map_err(|_| Error::AlreadyInitialized)?;
+        self.get()
+    }
+
+    /// The generator.
+    ///
+    /// # Errors
+    ///
+    /// Before [`init`](Self::init).
+    #[inline]
+    pub fn get(&self) -> Result<&G, Error> {
+        match self.cell.get() {
+            Some((generator, _)) => Ok(generator),
+            None => Err(Error::NotInitialized),
+        }
+    }
+}
+
+impl<S> Global<Generator<S>> {
+    /// Issues an ID.
+    ///
+    /// # Errors
+    ///
+    /// As [`Generator::next_id`], and before [`init`](Self::init).
+    #[inline]
+    pub fn next_id(&self) -> Result<Id<S>, Error> {
+        self.get()?.next_id()
+    }
+
+    /// Issues an ID from this thread's own [`Local`](crate::Local) handle, with no atomic write.
+    /// Across threads these IDs are **ordered by tick only**.
+    ///
+    /// # Errors
+    ///
+    /// As [`next_id`](Self::next_id).
+    #[inline]
+    pub fn next_local_id(&'static self) -> Result<Id<S>, Error> {
+        let Some((Generator { engine, .. }, shelf)) = self.cell.get() else {
+            return Err(Error::NotInitialized);
+        };
+        let shelf = shelf % SHELVES;
+        let stocked = SHELF.with(|shelves| {
+            let Shelf { owner, stock } = &shelves[shelf];
+            if ptr::eq(owner.get(), engine) { stock.pop(engine) } else { None }
+        });
+        match stocked {
+            Some(raw) => Ok(Id::trusted(raw)),
+            None => Ok(Id::trusted(restock(engine, shelf)?)),
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn restock(engine: &'static Engine, shelf: usize) -> Result<u64, Error> {
+    SHELF.with(|shelves| {
+        let Shelf { owner, stock } = &shelves[shelf];
+        if !ptr::eq(owner.replace(engine), engine) {
+            stock.clear();
+        }
+        stock.refill(engine, Engine::wait)
+    })
+}
+
+impl<G> Default for Global<G> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<G: fmt::Debug> fmt::Debug for Global<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Global").field(&self.get().ok()).finish()
+    }
+}

@@ -1,0 +1,131 @@
+//! Unique, time-ordered IDs, with nobody in the middle.
+//!
+//! ```
+//! let ids = rimeid::Generator::new(7)?; // node id 7; share it among threads
+//! let id = ids.next_id()?;
+//! assert_eq!(id.node(), 7);
+//! println!("{id} was issued at {:?}", id.time());
+//! # Ok::<(), rimeid::Error>(())
+//! ```
+//!
+//! # Promises
+//!
+//! 1. **Unique.** In one process always: across threads, rebuilt generators, clock steps and `fork`.
+//!    With a [`Lease`], also across restarts, crashes, pauses and machines, whatever any clock says.
+//! 2. **Ordered.** A [`Generator`]'s IDs rise strictly. [`Sharded`] and [`Local`] are ordered by tick.
+//! 3. **Truthful.** An ID's time is the wall clock's to within a tick, unless you choose a policy
+//!    that allows a stated gap.
+//! 4. **Lock-free.** `try_next_id` takes no lock, allocates nothing and does no I/O.
+//! 5. **Bounded.** No call waits without a limit, panics on input or wraps a field.
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Issue 64-bit IDs | [`Generator`], in a `static` with [`Global`] |
+//! | Go faster | [`Clock::coarse`], [`Sharded`], [`Local`] |
+//! | Be handed a node id, and survive restarts | [`Lease`] and a [`store`] |
+//! | Choose the bits | [`Layout`], [`scheme!`] |
+//! | Read an ID, or query by time | [`Id`], [`Encoding`] |
+//! | Give old rows IDs | [`Backfill`] |
+//! | Count 1, 2, 3 across processes | [`Tickets`] |
+//! | Do without node ids | the `uuid` and `ulid` modules |
+//! | Test | [`ManualClock`], [`store::Memory`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `std` (default) | Everything that generates. Without it the values remain, with no allocator. |
+//! | `tokio` | `next_id_async` |
+//! | `postgres`, `etcd` | Those stores |
+//! | `uuid`, `ulid` | UUIDv7 and ULID |
+//! | `serde`, `schemars` | JSON and its schema |
+//! | `sqlx`, `postgres-types`, `diesel` | [`Id`] as a `BIGINT`; `sqlx-postgres` adds arrays to `sqlx` |
+//! | `cli` | The `rimeid` command |
+
+// The source reads from the bottom layer up, and imports run only downwards:
+//
+//   values      layout, scheme, id, encoding
+//   mechanism   sequence (the CAS loop), clock, policy
+//   engine      the hot path is `Engine::quick`
+//   generators  generator, wide
+//   stores      store, lease, ticket
+
+#![cfg_attr(not(feature = "std"), no_std)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![warn(missing_docs, missing_debug_implementations, clippy::missing_errors_doc)]
+
+/// `?` for const functions.
+macro_rules! const_try {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Err(error),
+        }
+    };
+}
+
+mod encoding;
+mod external;
+mod id;
+mod layout;
+pub mod scheme;
+mod value_error;
+
+pub use encoding::{Encoding, Text};
+#[cfg(feature = "serde")]
+pub use external::serde;
+pub use id::Id;
+pub use layout::{Field, Layout, LayoutError, Parts};
+pub use scheme::Scheme;
+pub use value_error::ValueError;
+
+#[cfg(feature = "std")]
+mod backfill;
+#[cfg(feature = "std")]
+mod clock;
+#[cfg(feature = "std")]
+mod engine;
+#[cfg(feature = "std")]
+mod error;
+#[cfg(feature = "std")]
+mod fork;
+#[cfg(feature = "std")]
+mod generator;
+#[cfg(feature = "std")]
+mod lease;
+#[cfg(feature = "std")]
+mod os;
+#[cfg(feature = "std")]
+mod policy;
+#[cfg(feature = "std")]
+mod sequence;
+#[cfg(feature = "std")]
+pub mod store;
+#[cfg(feature = "std")]
+mod sync;
+#[cfg(feature = "std")]
+mod ticket;
+#[cfg(feature = "std")]
+mod unix_time;
+#[cfg(any(feature = "uuid", feature = "ulid"))]
+mod wide;
+#[cfg(feature = "std")]
+mod worker;
+
+#[cfg(feature = "ulid")]
+pub use wide::ulid;
+#[cfg(feature = "uuid")]
+pub use wide::uuid;
+#[cfg(feature = "std")]
+pub use {
+    backfill::Backfill,
+    clock::{Clock, ManualClock},
+    engine::{Health, Stats},
+    error::Error,
+    generator::{Block, Builder, Generator, Global, Local, Sharded},
+    lease::{Holder, Lease},
+    policy::{Exhaustion, Rollback},
+    ticket::{Tickets, TicketsBuilder},
+};

@@ -1,0 +1,15 @@
+//! What the crate needs of the operating system. `--cfg rimeid_portable` picks the fallback on any
+//! platform, so that the tests can run on it.
+
+#[cfg(any(not(target_os = "linux"), rimeid_portable))]
+#[cfg_attr(all(unix, not(rimeid_portable)), allow(dead_code))]
+mod portable;
+#[cfg(all(unix, not(rimeid_portable)))]
+mod unix;
+
+#[cfg(all(unix, not(target_os = "linux"), not(rimeid_portable)))]
+pub(crate) use portable::current_core;
+#[cfg(any(not(unix), rimeid_portable))]
+pub(crate) use portable::*;
+#[cfg(all(unix, not(rimeid_portable)))]
+pub(crate) use unix::*;

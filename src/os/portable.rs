@@ -1,0 +1,39 @@
+//! The fallback, on the standard library alone, for platforms that have no `fork`.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Stands in for the core's number: threads count up from 0.
+#[inline]
+pub(crate) fn current_core() -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        // Relaxed: any number is a correct one.
+        static NUMBER: usize = THREADS.fetch_add(1, Relaxed);
+    }
+    NUMBER.with(|number| *number)
+}
+
+pub(crate) fn at_fork(
+    _: extern "C" fn(),
+    _: extern "C" fn(),
+    _: extern "C" fn(),
+) -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn leak_shared<T: Sync>(len: usize, new: fn() -> T) -> io::Result<&'static [T]> {
+    Ok(std::iter::repeat_with(new).take(len).collect::<Vec<_>>().leak())
+}
+
+pub(crate) fn host_name() -> Option<String> {
+    ["COMPUTERNAME", "HOSTNAME"].into_iter().find_map(|name| std::env::var(name).ok())
+}
+
+/// The standard library cannot open a directory everywhere, so a rename is left to the file
+/// system's journal.
+pub(crate) fn sync_directory(_: &Path) -> io::Result<()> {
+    Ok(())
+}

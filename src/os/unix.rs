@@ -1,0 +1,59 @@
+//! Unix, through libc.
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::path::Path;
+use std::{io, ptr, slice};
+
+/// The core this thread ran on a moment ago. It is a hint: any number is a correct one.
+#[cfg(target_os = "linux")]
+#[inline]
+pub(crate) fn current_core() -> usize {
+    // SAFETY: the call has no arguments and no preconditions.
+    unsafe { libc::sched_getcpu() as usize }
+}
+
+/// Has `fork` call `before`, and then `parent` or `child`, on the thread that forks.
+pub(crate) fn at_fork(
+    before: extern "C" fn(),
+    parent: extern "C" fn(),
+    child: extern "C" fn(),
+) -> io::Result<()> {
+    // SAFETY: the three are safe functions that live as long as this library does.
+    match unsafe { libc::pthread_atfork(Some(before), Some(parent), Some(child)) } {
+        0 => Ok(()),
+        code => Err(io::Error::from_raw_os_error(code)),
+    }
+}
+
+/// Makes `len` values in memory that is never freed, and that `fork` shares and does not copy.
+pub(crate) fn leak_shared<T: Sync>(len: usize, new: fn() -> T) -> io::Result<&'static [T]> {
+    const { assert!(align_of::<T>() <= 4096) };
+    let bytes = size_of::<T>().checked_mul(len).ok_or(io::ErrorKind::OutOfMemory)?;
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANON);
+    // SAFETY: an anonymous mapping at an address of the kernel's choice overlaps nothing.
+    let memory = unsafe { libc::mmap(ptr::null_mut(), bytes, access, kind, -1, 0) };
+    if memory == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
+    }
+    let values = memory.cast::<T>();
+    for i in 0..len {
+        // SAFETY: the mapping is page-aligned, writable and holds `len` values.
+        unsafe { values.add(i).write(new()) };
+    }
+    // SAFETY: all `len` values were just written, and the mapping is never removed.
+    Ok(unsafe { slice::from_raw_parts(values, len) })
+}
+
+pub(crate) fn host_name() -> Option<String> {
+    let mut name = [0_u8; 256];
+    // SAFETY: the call writes at most `name.len()` bytes.
+    let failed = unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) } != 0;
+    let name = CStr::from_bytes_until_nul(&name).ok().filter(|_| !failed)?;
+    Some(name.to_string_lossy().into_owned())
+}
+
+/// Makes the directory's entries durable.
+pub(crate) fn sync_directory(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}

@@ -1,0 +1,134 @@
+//! Where leases and ticket ranges are reserved.
+//!
+//! A store offers one thing: an atomic, durable compare-and-swap on a small record. [`Directory`]
+//! serves one machine; `Postgres` and `Etcd`, each behind a feature of its name, serve a fleet.
+//! `docs/stores.md` has what a store must guarantee, and the format of the records.
+
+mod conformance;
+mod deadline;
+mod directory;
+#[cfg(feature = "etcd")]
+mod etcd;
+mod memory;
+mod name;
+#[cfg(feature = "postgres")]
+mod postgres;
+pub(crate) mod record;
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+pub use conformance::check_conformance;
+pub use directory::Directory;
+#[cfg(feature = "etcd")]
+pub use etcd::Etcd;
+pub use memory::Memory;
+pub use name::Name;
+#[cfg(feature = "postgres")]
+pub use postgres::Postgres;
+
+use crate::error::Error;
+pub use crate::error::StoreError;
+
+/// Small text records under a namespace and a key.
+///
+/// Every method must return within a time-out of the store's own. [`check_conformance`] tests an
+/// implementation.
+pub trait Store: Send + Sync + 'static {
+    /// The record under `key`, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read.
+    fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError>;
+
+    /// Every key and record in `namespace`, in any order.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read.
+    fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError>;
+
+    /// Writes `new` if the record is `expected`, where `None` means that there is none, and tells
+    /// whether it did.
+    ///
+    /// Uniqueness rests on this: the comparison and the write are one atomic step, and `true` is
+    /// returned only once the write is durable.
+    ///
+    /// # Errors
+    ///
+    /// If the outcome is unknown. The write may have been applied, or may be yet.
+    fn compare_and_swap(
+        &self,
+        namespace: &Name,
+        key: &Name,
+        expected: Option<&str>,
+        new: &str,
+    ) -> Result<bool, StoreError>;
+
+    /// The store's own time, to within a second, if it has a clock other than this machine's.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be reached.
+    fn now(&self) -> Result<Option<SystemTime>, StoreError> {
+        Ok(None)
+    }
+}
+
+impl<S: Store + ?Sized> Store for Arc<S> {
+    fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
+        S::get(self, namespace, key)
+    }
+
+    fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
+        S::list(self, namespace)
+    }
+
+    fn compare_and_swap(
+        &self,
+        namespace: &Name,
+        key: &Name,
+        expected: Option<&str>,
+        new: &str,
+    ) -> Result<bool, StoreError> {
+        S::compare_and_swap(self, namespace, key, expected, new)
+    }
+
+    fn now(&self) -> Result<Option<SystemTime>, StoreError> {
+        S::now(self)
+    }
+}
+
+/// The store at `location`: a directory's path, `postgres://...`, `etcd://...` or `etcds://...`.
+/// It is not contacted yet.
+///
+/// # Errors
+///
+/// If the URL is malformed, or its kind of store is unknown or not compiled in.
+pub fn open(location: &str) -> Result<Arc<dyn Store>, Error> {
+    let refuse = |problem: &str| Err(Error::setting("store", problem));
+    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_ascii_lowercase());
+    match scheme.as_deref() {
+        #[cfg(feature = "postgres")]
+        Some("postgres" | "postgresql") => Ok(Arc::new(Postgres::new(location)?)),
+        #[cfg(not(feature = "postgres"))]
+        Some("postgres" | "postgresql") => refuse("this needs rimeid's `postgres` feature"),
+        #[cfg(feature = "etcd")]
+        Some("etcd" | "etcds") => Ok(Arc::new(Etcd::new(location)?)),
+        #[cfg(not(feature = "etcd"))]
+        Some("etcd" | "etcds") => refuse("this needs rimeid's `etcd` feature"),
+        // Taken as a path, a mistyped URL would quietly give each machine a store of its own.
+        _ if location.trim().is_empty()
+            || location.contains("://")
+            || (location.contains('=') && location.contains(' '))
+            || location.contains("password=")
+            || scheme
+                .as_ref()
+                .is_some_and(|scheme| scheme.len() > 1 && !scheme.contains(['/', '\\'])) =>
+        {
+            refuse("give a directory's path, or a URL that starts postgres://, etcd:// or etcds://")
+        }
+        _ => Ok(Arc::new(Directory::new(location))),
+    }
+}

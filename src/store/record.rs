@@ -1,0 +1,97 @@
+//! The envelope of every record: `rimeid/1 name=value ... crc=1a2b3c4d`.
+
+use std::fmt::{Display, Write};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::{Name, Store};
+use crate::error::Error;
+
+const VERSION: u64 = 1;
+
+/// A namespace in a store.
+#[derive(Clone)]
+pub(crate) struct Namespace {
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) namespace: Name,
+}
+
+impl Namespace {
+    pub(crate) fn get(&self, key: &Name) -> Result<Option<String>, Error> {
+        Ok(self.store.get(&self.namespace, key)?)
+    }
+
+    pub(crate) fn swap(&self, key: &Name, old: Option<&str>, new: &str) -> Result<bool, Error> {
+        Ok(self.store.compare_and_swap(&self.namespace, key, old, new)?)
+    }
+
+    /// Turns what is wrong with the record under `key` into an error.
+    pub(crate) fn blame(&self, key: &Name) -> impl FnOnce(String) -> Error {
+        move |problem| Error::Record { key: format!("{}/{key}", self.namespace), problem }
+    }
+}
+
+/// No value may hold a space.
+pub(crate) fn write(fields: &[(&str, &dyn Display)]) -> String {
+    let mut text = format!("rimeid/{VERSION}");
+    for (name, value) in fields {
+        let _ = write!(text, " {name}={value}");
+    }
+    let crc = crc32(text.as_bytes());
+    let _ = write!(text, " crc={crc:08x}");
+    text
+}
+
+/// The values of exactly these fields, or what is wrong with the record.
+pub(crate) fn read<'a, const N: usize>(
+    text: &'a str,
+    names: [&str; N],
+) -> Result<[&'a str; N], String> {
+    // The version comes first: a later format may have another envelope.
+    let version =
+        text.strip_prefix("rimeid/").and_then(|rest| rest.split(' ').next()?.parse().ok());
+    match version {
+        Some(VERSION) => {}
+        Some(newer @ 2..) => {
+            return Err(format!("has format {newer}, and this rimeid reads {VERSION}; upgrade it"));
+        }
+        _ => return Err(damaged("it does not start with a format version")),
+    }
+    let (body, crc) = text.rsplit_once(" crc=").ok_or_else(|| damaged("it is cut short"))?;
+    if crc.len() != 8 || u32::from_str_radix(crc, 16) != Ok(crc32(body.as_bytes())) {
+        return Err(damaged("its checksum is wrong"));
+    }
+    let mut fields = body.split(' ').skip(1);
+    let mut values = [""; N];
+    for (name, value) in names.iter().zip(&mut values) {
+        let found = fields.next().and_then(|field| field.strip_prefix(name)?.strip_prefix('='));
+        *value = found.ok_or_else(|| damaged(&format!("it has no {name}")))?;
+    }
+    if fields.next().is_some() || !body.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return Err(damaged("it has an unknown field or character"));
+    }
+    Ok(values)
+}
+
+pub(crate) fn parse<T: FromStr>(value: &str) -> Result<T, String> {
+    value.parse().map_err(|_| damaged("a value is malformed"))
+}
+
+pub(crate) fn damaged(why: &str) -> String {
+    format!("is damaged: {why}; rimeid's docs/stores.md tells how to recover")
+}
+
+/// CRC-32 as in zlib. Written out to keep the default build at three dependencies.
+fn crc32(bytes: &[u8]) -> u32 {
+    const TABLE: [u32; 256] = {
+        let mut table = [0; 256];
+        let mut i = 0;
+        while i < 256 * 8 {
+            let crc = if i % 8 == 0 { i as u32 / 8 } else { table[i / 8] };
+            table[i / 8] = crc >> 1 ^ ((crc & 1) * 0xedb8_8320);
+            i += 1;
+        }
+        table
+    };
+    !bytes.iter().fold(!0, |crc, &byte| crc >> 8 ^ TABLE[usize::from(crc as u8 ^ byte)])
+}

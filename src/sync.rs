@@ -1,0 +1,25 @@
+//! The concurrency primitives the crate is built on. The loom models compile the same source
+//! against a module of this name that holds loom's.
+
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
+pub(crate) use std::sync::{Mutex, MutexGuard};
+pub(crate) use std::thread::{Thread, park, park_timeout, sleep};
+
+/// Starts a detached background thread.
+pub(crate) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> std::io::Result<Thread> {
+    Ok(std::thread::Builder::new().name(name.into()).spawn(run)?.thread().clone())
+}
+
+/// Locks `mutex`. What the crate keeps under its locks is whole at every step, so a panic in a
+/// user's store or clock need not poison it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Stands back for a moment after a lost race, so that the winner keeps the cache line for a while.
+#[cold]
+pub(crate) fn back_off() {
+    for _ in 0..16 {
+        std::hint::spin_loop();
+    }
+}

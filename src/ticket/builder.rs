@@ -1,0 +1,108 @@
+//! Setting up ticket ranges.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::Tickets;
+use super::counter::Counter;
+use super::source::Source;
+use crate::error::Error;
+use crate::store::record::Namespace;
+use crate::store::{Name, Store};
+
+/// Sets up [`Tickets`].
+#[must_use]
+pub struct TicketsBuilder {
+    stores: Vec<Arc<dyn Store>>,
+    namespace: Name,
+    start: u64,
+    last: u64,
+    offset: u64,
+    step: u64,
+    sizes: RangeInclusive<u64>,
+}
+
+impl TicketsBuilder {
+    pub(super) fn new(store: Arc<dyn Store>) -> Self {
+        Self {
+            stores: vec![store],
+            namespace: Name::trusted("tickets"),
+            start: 1,
+            last: i64::MAX as u64,
+            offset: 1,
+            step: 1,
+            sizes: 100..=1_000_000,
+        }
+    }
+
+    /// Adds a store, so that any one of them can be down. With two, the first gives the odd tickets
+    /// and the second the even ones. Every process must list the same stores in the same order.
+    pub fn or_store(mut self, store: impl Store) -> Self {
+        self.stores.push(Arc::new(store));
+        self
+    }
+
+    /// Names the counter. The default is `tickets`.
+    pub fn namespace(self, namespace: Name) -> Self {
+        Self { namespace, ..self }
+    }
+
+    /// Sets the lowest ticket; the default is 1. A counter that is already higher stays there.
+    pub fn start(self, start: u64) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Sets the highest ticket; the default is `i64::MAX`.
+    pub fn last(self, last: u64) -> Self {
+        Self { last, ..self }
+    }
+
+    /// Gives only `offset`, `offset + step`, `offset + 2 × step` and so on, as in multi-master
+    /// auto-increment. The offset is from 1 to `step`.
+    pub fn offset_and_step(self, offset: u64, step: u64) -> Self {
+        Self { offset, step, ..self }
+    }
+
+    /// Sets the smallest and the largest block; the default is `100..=1_000_000`. The first block is
+    /// the smallest, and later ones are sized to last about 10 s.
+    pub fn block_size(self, sizes: RangeInclusive<u64>) -> Self {
+        Self { sizes, ..self }
+    }
+
+    /// Reserves a first block from each store.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong or differs from the counter's, or no store gives a block.
+    pub fn build(self) -> Result<Tickets, Error> {
+        let step = self.step.checked_mul(self.stores.len() as u64);
+        let Some(step) = step.filter(|_| (1..=self.step).contains(&self.offset)) else {
+            return Err(Error::setting("offset_and_step", "the offset is from 1 to the step"));
+        };
+        if self.sizes.is_empty() || *self.sizes.start() == 0 {
+            return Err(Error::setting("block_size", "give a range of sizes from 1 up"));
+        }
+        let (mut sources, mut outcome) = (Vec::new(), Err(Error::TicketsUsedUp));
+        for (index, store) in (0..).zip(self.stores) {
+            let offset = self.offset + index * self.step;
+            let end = self.last.checked_sub(offset).map_or(0, |room| room / step + 1);
+            let bounds = self.start.saturating_sub(offset).div_ceil(step)..end;
+            let space = Namespace { store, namespace: self.namespace.clone() };
+            let (source, first) =
+                Source::start(Counter { space, offset, step, bounds }, self.sizes.clone())?;
+            if let Err(error @ Error::Record { .. }) = first {
+                return Err(error);
+            }
+            sources.push(source);
+            outcome = outcome.or(first);
+        }
+        outcome.and_then(|()| Tickets::from_sources(sources))
+    }
+}
+
+impl fmt::Debug for TicketsBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TicketsBuilder").field("namespace", &self.namespace).finish_non_exhaustive()
+    }
+}

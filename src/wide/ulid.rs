@@ -1,0 +1,100 @@
+//! ULIDs, for those who cannot assign node ids.
+//!
+//! After the time come an 18-bit counter, which starts at random each millisecond, and 62 bits that
+//! are drawn anew for every ID. The ULID spec adds one to the last ID instead, which lets anyone who
+//! has one ID guess the next. Order is the same: a process's IDs rise strictly, across threads and
+//! through a clock step. Between processes they are unique by chance; `docs/choosing.md` has the
+//! odds.
+//!
+//! ```
+//! let (first, second) = (rimeid::ulid::next_id()?, rimeid::ulid::next_id()?);
+//! assert!(first < second);
+//! assert_eq!(rimeid::ulid::parse(&format!("{first}"))?, first);
+//! # Ok::<(), rimeid::Error>(())
+//! ```
+
+use std::fmt;
+use std::ops::Range;
+use std::time::SystemTime;
+
+pub use ::ulid::Ulid;
+
+use super::{Draw, Source};
+use crate::clock::Clock;
+use crate::encoding::BASE32;
+use crate::error::Error;
+use crate::value_error::ValueError;
+
+/// Issues a ULID from the process's shared generator.
+///
+/// # Errors
+///
+/// If the OS gives no random bits, or the clock is past the year 4199.
+#[inline]
+pub fn next_id() -> Result<Ulid, Error> {
+    Source::shared()?.draw().map(assemble)
+}
+
+/// The ULIDs whose time lies in `times`, for `WHERE id >= $1 AND id < $2`.
+///
+/// # Errors
+///
+/// If the range ends before it starts.
+pub fn range(times: Range<impl Into<SystemTime>>) -> Result<Range<Ulid>, ValueError> {
+    let ids = super::range(times.start.into()..times.end.into())?;
+    Ok(Ulid(ids.start)..Ulid(ids.end))
+}
+
+/// Reads 26 characters of Crockford's base 32, in any case, with I and L as 1 and O as 0.
+///
+/// # Errors
+///
+/// If the length or a character is wrong, or the first is above 7. `Ulid`'s own parser lets that
+/// pass and drops the top bits.
+pub fn parse(text: &str) -> Result<Ulid, ValueError> {
+    let text = text.as_bytes();
+    if text.len() != ::ulid::ULID_LEN {
+        return Err(ValueError::BadLength { expected: ::ulid::ULID_LEN, found: text.len() });
+    }
+    let append = |value: u128, index| {
+        let digit = u128::from(BASE32.digit(text, index)?);
+        Ok(value.checked_mul(32).ok_or(ValueError::Overflow { bits: 128 })? | digit)
+    };
+    (0..text.len()).try_fold(0, append).map(Ulid)
+}
+
+/// A ULID generator on a clock of your choice. [`next_id`] needs none.
+pub struct Generator(Source);
+
+impl Generator {
+    /// A generator whose IDs are ordered among themselves.
+    ///
+    /// # Errors
+    ///
+    /// If the coarse clock's thread cannot be started.
+    pub fn new(clock: impl Into<Clock>) -> Result<Self, Error> {
+        Source::new(clock.into()).map(Self)
+    }
+
+    /// Issues a ULID.
+    ///
+    /// # Errors
+    ///
+    /// As [`next_id`].
+    #[inline]
+    pub fn next_id(&self) -> Result<Ulid, Error> {
+        self.0.draw().map(assemble)
+    }
+}
+
+impl fmt::Debug for Generator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ulid::Generator").finish_non_exhaustive()
+    }
+}
+
+/// Time 48, counter 18, random 62.
+#[inline]
+fn assemble(Draw { unix_ms, counter, random }: Draw) -> Ulid {
+    Ulid(u128::from(unix_ms) << 80 | u128::from(counter) << 62 | u128::from(random >> 2))
+}
