@@ -18,6 +18,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Stands back for a moment after a lost race, so that the winner keeps the cache line for a while.
 #[cold]
+#[inline]
 pub(crate) fn back_off() {
     for _ in 0..16 {
         std::hint::spin_loop();

@@ -19,8 +19,28 @@ use crate::sync::{self, AtomicBool, AtomicU64, Thread};
 /// Quiet ticks before the thread parks. Steady callers then never pay for a wake-up.
 const LINGER: u32 = 3;
 
+pub(crate) struct Beat(CachePadded<AtomicU64>);
+
+impl Beat {
+    #[inline]
+    pub(crate) fn is(&self, value: u64) -> bool {
+        // Relaxed: a stale beat costs a moment's freshness, and publishes nothing.
+        self.0.load(Relaxed) == value
+    }
+
+    /// Ends the beat if the alarm is set.
+    fn ring(&self) -> bool {
+        // Relaxed: see `is`. Callers leave an odd beat as it is, so nothing is lost in between.
+        let set = self.0.load(Relaxed) % 2 == 1;
+        if set {
+            self.0.fetch_add(1, Relaxed);
+        }
+        set
+    }
+}
+
 struct Shared {
-    beat: CachePadded<AtomicU64>,
+    beat: Beat,
     stopped: AtomicBool,
 }
 
@@ -32,7 +52,7 @@ pub(crate) struct Ticker {
 impl Ticker {
     /// `until_edge` tells how long the present tick still lasts.
     pub(crate) fn start(until_edge: impl Fn() -> Duration + Send + 'static) -> Result<Self, Error> {
-        let beat = CachePadded::new(AtomicU64::new(0));
+        let beat = Beat(CachePadded::new(AtomicU64::new(0)));
         let shared = Arc::new(Shared { beat, stopped: AtomicBool::new(false) });
         let theirs = Arc::clone(&shared);
         let thread = sync::spawn("rimeid-ticker", move || theirs.run(until_edge))
@@ -41,15 +61,14 @@ impl Ticker {
     }
 
     #[inline]
-    pub(crate) fn beat(&self) -> u64 {
-        // Relaxed: a stale beat costs a moment's freshness, and publishes nothing.
-        self.shared.beat.load(Relaxed)
+    pub(crate) fn beat(&self) -> &Beat {
+        &self.shared.beat
     }
 
     /// Sets the alarm, and returns the beat that it will end.
     pub(crate) fn set_alarm(&self) -> u64 {
         // Relaxed: `unpark` carries the write to a parked ticker; a running one finds it next tick.
-        let beat = self.shared.beat.fetch_or(1, Relaxed) | 1;
+        let beat = self.shared.beat.0.fetch_or(1, Relaxed) | 1;
         self.thread.unpark();
         beat
     }
@@ -66,18 +85,8 @@ impl Shared {
                 sync::sleep(until_edge());
             }
             // After parking it rings at once, since an edge may have passed while it woke.
-            quiet = if self.ring() { 0 } else { (quiet + 1).min(LINGER) };
+            quiet = if self.beat.ring() { 0 } else { (quiet + 1).min(LINGER) };
         }
-    }
-
-    /// Ends the beat if the alarm is set.
-    fn ring(&self) -> bool {
-        // Relaxed: see `beat`. Callers leave an odd beat as it is, so nothing is lost in between.
-        let set = self.beat.load(Relaxed) % 2 == 1;
-        if set {
-            self.beat.fetch_add(1, Relaxed);
-        }
-        set
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ticker::Ticker;
+use super::ticker::{Beat, Ticker};
 use super::tsc::Tsc;
 use super::{Clock, Pace, Wall};
 use crate::error::Error;
@@ -11,9 +11,11 @@ use crate::layout::Layout;
 /// The longest that a reading is trusted, so that a step of the wall clock shows in long ticks too.
 const LONGEST: Duration = Duration::from_millis(50);
 
+/// A plain tag is quicker to test than one that the compiler packs into a field.
+#[repr(u8)]
 pub(crate) enum Counter {
-    Tsc(Tsc),
     Ticker(Ticker),
+    Tsc(Tsc),
     /// The wall clock itself, in nanoseconds.
     Wall,
 }
@@ -46,15 +48,18 @@ impl Timer {
         Self { wall, counter, span }
     }
 
+    /// The coarse clock's beat, if that is the counter.
+    pub(crate) fn beat(&self) -> Option<&Beat> {
+        if let Counter::Ticker(ticker) = &self.counter { Some(ticker.beat()) } else { None }
+    }
+
     /// Whether the reading that left `anchor` still holds. This is all the hot path asks.
     #[inline]
     pub(crate) fn is_fresh(&self, anchor: u64) -> bool {
-        let count = match &self.counter {
-            Counter::Ticker(ticker) => return ticker.beat() == anchor,
-            Counter::Tsc(tsc) => tsc.read(),
-            Counter::Wall => self.wall_count(),
-        };
-        anchor.wrapping_sub(count) < self.span
+        if let Counter::Ticker(ticker) = &self.counter {
+            return ticker.beat().is(anchor);
+        }
+        anchor.wrapping_sub(self.count()) < self.span
     }
 
     /// Marks the counter before the wall clock is read. In that order, a pause in between makes the
@@ -80,7 +85,13 @@ impl Timer {
         expiry.wrapping_sub(1)
     }
 
+    #[inline]
+    fn count(&self) -> u64 {
+        if let Counter::Tsc(tsc) = &self.counter { tsc.read() } else { self.wall_count() }
+    }
+
     /// Counts wrap, so the low 64 bits are enough.
+    #[inline(never)]
     fn wall_count(&self) -> u64 {
         self.wall.now().as_nanos() as u64
     }

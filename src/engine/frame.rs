@@ -64,12 +64,10 @@ impl Frame {
         Error::TimeUsedUp { end_ms: self.layout.tick_start(self.tick_limit()).as_millis() as u64 }
     }
 
-    /// The ID of `slot` in `lane`. Tick and number go to their own fields, so neither can spill.
+    /// The ID of a `slot` of `tick`. Tick and number go to their own fields, so neither can spill.
     #[inline]
-    pub(crate) fn id(&self, lane: &Lane, slot: u64) -> u64 {
-        self.sequence.tick(slot) * self.tick_step
-            + self.sequence.number(slot) * self.step
-            + lane.fixed
+    pub(crate) fn id(&self, lane: &Lane, tick: u64, slot: u64) -> u64 {
+        tick * self.tick_step + lane.fixed + self.sequence.number(slot) * self.step
     }
 
     /// Makes the lanes of a node id, which may use the ticks in `window`.

@@ -21,6 +21,7 @@ pub(crate) use wait::Patience;
 
 use self::lane::Lane;
 use self::monitor::Counters;
+use self::roster::Routes;
 use crate::clock::Timer;
 use crate::error::Error;
 use crate::fork::Origin;
@@ -43,7 +44,7 @@ pub(crate) trait Renewer: Send + Sync {
 /// Slots that a caller has taken.
 pub(crate) struct Grant<'a> {
     pub(crate) lane: &'a Lane,
-    pub(crate) seat: usize,
+    pub(crate) tick: u64,
     pub(crate) slots: Range<u64>,
 }
 
@@ -56,10 +57,10 @@ impl Grant<'_> {
 
 pub(crate) struct Engine {
     pub(crate) frame: Frame,
-    timer: Timer,
-    roster: Roster,
+    pub(crate) timer: Timer,
+    routes: Routes,
     /// The seats in ordinary use. Those after them are spares.
-    pub(crate) shards: usize,
+    shards: usize,
     /// One past the newest tick opened in any shard, which keeps the shards in tick order.
     newest: AtomicU64,
     /// The clock's tick when `newest` last rose, which paces carrying on.
@@ -80,15 +81,16 @@ impl Engine {
         nodes: usize,
         renewer: Option<Box<dyn Renewer>>,
     ) -> Result<Self, Error> {
+        let shards = nodes * frame.shards();
         Ok(Self {
-            shards: nodes * frame.shards(),
+            routes: Routes::new(roster, shards),
+            shards,
             newest: AtomicU64::new(0),
             stepped_at: AtomicU64::new(0),
             counters: Counters::new(),
             origin: Origin::here()?,
             frame,
             timer,
-            roster,
             policy,
             renewer,
         })
@@ -96,45 +98,41 @@ impl Engine {
 
     /// The hot path: more slots of the open tick, if it is still the present one.
     #[inline]
-    pub(crate) fn quick(&self, seat: usize, want: Want) -> Option<Grant<'_>> {
-        let lane = self.roster.lane(seat);
+    pub(crate) fn quick(&self, core: usize, want: Want) -> Option<Grant<'_>> {
+        self.quick_in(self.routes.lane(core), want)
+    }
+
+    #[inline]
+    fn quick_in<'a>(&self, lane: &'a Lane, want: Want) -> Option<Grant<'a>> {
         if !self.timer.is_fresh(lane.anchor()) {
             return None;
         }
-        let (gate, sequence) = (lane.gate(), self.frame.sequence);
-        let slots = lane.word().take(|word| match sequence.tick(word).wrapping_add(1) == gate {
+        let (tick, sequence) = (lane.gate().wrapping_sub(1), self.frame.sequence);
+        let slots = lane.word().take(|word| match sequence.tick(word) == tick {
             true => sequence.stay(word, want).ok_or(()),
             false => Err(()),
         });
-        Some(Grant { lane, seat, slots: slots.ok()? })
+        Some(Grant { lane, tick, slots: slots.ok()? })
     }
 
     /// `quick` for one shard of several: it also must not have fallen a tick behind the others.
     #[inline]
-    pub(crate) fn quick_in_step(&self, seat: usize, want: Want) -> Option<Grant<'_>> {
-        if self.roster.lane(seat).gate() != self.newest() {
-            return None;
-        }
-        self.quick(seat, want)
-    }
-
-    /// Whether `tick` is still the open and present one in `lane`.
-    #[inline]
-    pub(crate) fn is_current(&self, lane: &Lane, tick: u64) -> bool {
-        self.timer.is_fresh(lane.anchor()) && lane.gate() == tick + 1
+    pub(crate) fn quick_in_step(&self, core: usize, want: Want) -> Option<Grant<'_>> {
+        let lane = self.routes.lane(core);
+        if lane.gate() == self.newest() { self.quick_in(lane, want) } else { None }
     }
 
     /// The first ID of `grant`.
     #[inline]
     pub(crate) fn id(&self, grant: &Grant<'_>) -> u64 {
-        self.frame.id(grant.lane, grant.slots.start)
+        self.frame.id(grant.lane, grant.tick, grant.slots.start)
     }
 
     /// Shuts callers out, and gives back what is left of a lease.
     pub(crate) fn close(&self) -> Result<(), Error> {
         self.origin.check()?;
         let released = self.renewer.as_ref().map_or(Ok(()), |renewer| renewer.close());
-        self.roster.shut();
+        self.routes.roster().shut();
         released
     }
 

@@ -99,7 +99,7 @@ impl Engine {
             }
             (_, Some(renewer)) => renewer,
         };
-        let until = (0..self.shards).map(|seat| self.roster.lane(seat).window().end).min();
+        let until = (0..self.shards).map(|seat| self.routes.roster().lane(seat).window().end).min();
         let end = until.map(|until| self.frame.layout.tick_start(until));
         Health {
             problem: renewer.trouble().or(refusal),
@@ -107,8 +107,14 @@ impl Engine {
         }
     }
 
-    /// The node id of the shard in `seat`.
-    pub(crate) fn node(&self, seat: usize) -> u64 {
-        self.roster.lane(seat).node
+    /// The first node id in ordinary use.
+    pub(crate) fn node(&self) -> u64 {
+        self.routes.roster().lane(0).node
+    }
+
+    /// Every node id in ordinary use.
+    pub(crate) fn nodes(&self) -> Vec<u64> {
+        let seats = (0..self.shards).step_by(self.frame.shards());
+        seats.map(|seat| self.routes.roster().lane(seat).node).collect()
     }
 }

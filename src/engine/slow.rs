@@ -20,17 +20,17 @@ struct Attempt {
 }
 
 impl Engine {
-    /// Takes slots from the `home` shard, else from another, else from a spare. It never waits.
+    /// Takes slots from the core's own shard, else from another, else from a spare. It never waits.
     #[cold]
     #[inline(never)]
-    pub(crate) fn slow(&self, home: usize, want: Want) -> Result<Grant<'_>, Error> {
-        let mut result = self.try_seats(0..self.shards, home, want);
+    pub(crate) fn slow(&self, core: usize, want: Want) -> Result<Grant<'_>, Error> {
+        let mut result = self.try_seats(0..self.shards, core, want);
         let per_node = self.frame.shards();
-        for first in (self.shards..self.roster.len()).step_by(per_node) {
+        for first in (self.shards..self.routes.roster().len()).step_by(per_node) {
             if !matches!(result, Err(Error::ClockBehind { .. })) {
                 break;
             }
-            match self.try_seats(first..first + per_node, home, want) {
+            match self.try_seats(first..first + per_node, core, want) {
                 Err(Error::ClockBehind { .. } | Error::LeaseExpired { .. }) => {}
                 other => result = other,
             }
@@ -44,14 +44,18 @@ impl Engine {
     }
 
     /// Tries each of `seats` within the clock's time, and only then ahead of it.
-    fn try_seats(&self, seats: Range<usize>, home: usize, want: Want) -> Result<Grant<'_>, Error> {
+    fn try_seats(&self, seats: Range<usize>, core: usize, want: Want) -> Result<Grant<'_>, Error> {
         let (len, spare) = (seats.len(), seats.start > 0);
         let rounds = 1 + usize::from(self.policy.can_run_ahead());
         let mut refusal = Error::Closed;
         for turn in 0..rounds * len {
             let attempt = Attempt { want, run_ahead: turn >= len, spare };
-            match self.try_seat(seats.start + (home + turn) % len, attempt) {
-                Ok(grant) => return Ok(grant),
+            let seat = seats.start + (core % len + turn) % len;
+            match self.try_seat(seat, attempt) {
+                Ok(grant) => {
+                    self.routes.point(core, seat);
+                    return Ok(grant);
+                }
                 // A lane that is only full will serve again soonest, so that is the reason to give.
                 Err(_) if turn % len > 0 && matches!(refusal, Error::SequenceUsedUp { .. }) => {}
                 Err(error) => refusal = error,
@@ -61,7 +65,7 @@ impl Engine {
     }
 
     fn try_seat(&self, seat: usize, attempt: Attempt) -> Result<Grant<'_>, Error> {
-        let (lane, layout) = (self.roster.lane(seat), &self.frame.layout);
+        let (lane, layout) = (self.routes.roster().lane(seat), &self.frame.layout);
         if lane.is_shut() {
             return Err(Error::Closed);
         }
@@ -80,7 +84,7 @@ impl Engine {
         if !attempt.spare && self.newest.fetch_max(tick + 1, Relaxed) <= tick {
             self.stepped_at.store(layout.ticks_begun(self.policy.horizon(now)), Relaxed);
         }
-        Ok(Grant { lane, seat, slots })
+        Ok(Grant { lane, tick, slots })
     }
 
     /// Picks slots, given the word and the time.

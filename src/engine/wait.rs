@@ -51,10 +51,10 @@ impl Engine {
     /// [`slow`](Self::slow), sleeping where the policies allow.
     #[cold]
     #[inline(never)]
-    pub(crate) fn wait(&self, home: usize, want: Want) -> Result<Grant<'_>, Error> {
+    pub(crate) fn wait(&self, core: usize, want: Want) -> Result<Grant<'_>, Error> {
         let mut waits = Waits::default();
         loop {
-            match self.slow(home, want) {
+            match self.slow(core, want) {
                 Ok(grant) => return Ok(grant),
                 Err(error) => sync::sleep(self.pause(error, &mut waits)?),
             }
@@ -64,10 +64,10 @@ impl Engine {
     /// [`wait`](Self::wait) on tokio's timer. Nothing is taken before the last `await`, so the
     /// future may be dropped at any of them.
     #[cfg(feature = "tokio")]
-    pub(crate) async fn wait_async(&self, home: usize, want: Want) -> Result<Grant<'_>, Error> {
+    pub(crate) async fn wait_async(&self, core: usize, want: Want) -> Result<Grant<'_>, Error> {
         let mut waits = Waits::default();
         loop {
-            let pause = match self.slow(home, want) {
+            let pause = match self.slow(core, want) {
                 Ok(grant) => return Ok(grant),
                 Err(error) => self.pause(error, &mut waits)?,
             };

@@ -1,7 +1,11 @@
 //! The calls that [`Generator`](super::Generator) and [`Sharded`](super::Sharded) have in common.
 
-/// Writes them for a type that has an `engine`, and says how to reach it with two methods: `quick`,
-/// the hot path, and `slowly`, which runs one of the engine's slow paths from the caller's shard.
+use crate::engine::{Engine, Grant};
+use crate::error::Error;
+use crate::sequence::Want;
+
+/// Writes them for a type that has an `engine`, and says how to reach it with two functions: `quick`,
+/// the hot path, and `core`, which picks the caller's shard.
 macro_rules! calls {
     ($name:ident) => {
         impl<S> $name<S> {
@@ -16,7 +20,7 @@ macro_rules! calls {
             pub fn next_id(&self) -> Result<Id<S>, Error> {
                 match self.quick(Want::ONE) {
                     Some(grant) => Ok(self.id(&grant)),
-                    None => Ok(self.id(&self.slowly(Engine::wait, Want::ONE)?)),
+                    None => self.slowly(Engine::wait),
                 }
             }
 
@@ -30,7 +34,7 @@ macro_rules! calls {
             pub fn try_next_id(&self) -> Result<Id<S>, Error> {
                 match self.quick(Want::ONE) {
                     Some(grant) => Ok(self.id(&grant)),
-                    None => Ok(self.id(&self.slowly(Engine::slow, Want::ONE)?)),
+                    None => self.slowly(Engine::slow),
                 }
             }
 
@@ -48,7 +52,7 @@ macro_rules! calls {
             pub async fn next_id_async(&self) -> Result<Id<S>, Error> {
                 match self.try_next_id() {
                     Ok(id) => Ok(id),
-                    Err(_) => Ok(self.id(&self.engine.wait_async(0, Want::ONE).await?)),
+                    Err(_) => Ok(self.id(&self.engine.wait_async(Self::core(), Want::ONE).await?)),
                 }
             }
 
@@ -117,11 +121,18 @@ macro_rules! calls {
                 Id::trusted(self.engine.id(grant))
             }
 
+            /// Out of line, which keeps the hot path small enough to be inlined.
+            #[cold]
+            #[inline(never)]
+            fn slowly(&self, path: SlowPath) -> Result<Id<S>, Error> {
+                Ok(self.id(&path(&self.engine, Self::core(), Want::ONE)?))
+            }
+
             #[inline]
             fn block(&self, want: Want) -> Result<Block<S>, Error> {
                 let grant = match self.quick(want) {
                     Some(grant) => grant,
-                    None => self.slowly(Engine::wait, want)?,
+                    None => self.engine.wait(Self::core(), want)?,
                 };
                 Ok(Block::new(self.engine.id(&grant), self.engine.frame.step, grant.len() as usize))
             }
@@ -131,7 +142,7 @@ macro_rules! calls {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name))
                     .field("layout", self.layout())
-                    .field("node", &self.engine.node(0))
+                    .field("node", &self.engine.node())
                     .finish_non_exhaustive()
             }
         }
@@ -143,6 +154,4 @@ macro_rules! calls {
 }
 
 /// One of the engine's slow paths.
-pub(super) type SlowPath = fn(&crate::engine::Engine, usize, crate::sequence::Want) -> Taken<'_>;
-
-pub(super) type Taken<'a> = Result<crate::engine::Grant<'a>, crate::error::Error>;
+pub(super) type SlowPath = fn(&Engine, usize, Want) -> Result<Grant<'_>, Error>;

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, ptr};
 
 use super::Generator;
-use super::local::Stock;
+use super::stock::Stock;
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::fork;
@@ -18,7 +18,7 @@ const SHELVES: usize = 8;
 
 /// A thread's block of one `Global`.
 struct Shelf {
-    owner: Cell<*const Engine>,
+    owner: Cell<*const ()>,
     stock: Stock<'static>,
 }
 
@@ -44,14 +44,15 @@ thread_local! {
 /// # Ok::<(), rimeid::Error>(())
 /// ```
 pub struct Global<G = Generator> {
-    /// The generator, and the shelf that threads keep its block on.
-    cell: OnceLock<(G, usize)>,
+    cell: OnceLock<G>,
+    /// Where threads keep its block. Relaxed throughout: any shelf is a correct one.
+    shelf: AtomicUsize,
 }
 
 impl<G> Global<G> {
     /// An empty place.
     pub const fn new() -> Self {
-        Self { cell: OnceLock::new() }
+        Self { cell: OnceLock::new(), shelf: AtomicUsize::new(0) }
     }
 
     /// Puts `generator` in its place.
@@ -61,10 +62,9 @@ impl<G> Global<G> {
     /// If there is one already.
     pub fn init(&self, generator: G) -> Result<&G, Error> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
-        // Relaxed: any shelf is a correct one.
-        let shelf = MADE.fetch_add(1, Relaxed);
-        let refused = fork::hold().map(|_no_fork| self.cell.set((generator, shelf)))?;
+        let refused = fork::hold().map(|_no_fork| self.cell.set(generator))?;
         refused.map_err(|_| Error::AlreadyInitialized)?;
+        self.shelf.store(MADE.fetch_add(1, Relaxed), Relaxed);
         self.get()
     }
 
@@ -76,7 +76,7 @@ impl<G> Global<G> {
     #[inline]
     pub fn get(&self) -> Result<&G, Error> {
         match self.cell.get() {
-            Some((generator, _)) => Ok(generator),
+            Some(generator) => Ok(generator),
             None => Err(Error::NotInitialized),
         }
     }
@@ -101,31 +101,37 @@ impl<S> Global<Generator<S>> {
     /// As [`next_id`](Self::next_id).
     #[inline]
     pub fn next_local_id(&'static self) -> Result<Id<S>, Error> {
-        let Some((Generator { engine, .. }, shelf)) = self.cell.get() else {
-            return Err(Error::NotInitialized);
-        };
-        let shelf = shelf % SHELVES;
-        let stocked = SHELF.with(|shelves| {
-            let Shelf { owner, stock } = &shelves[shelf];
-            if ptr::eq(owner.get(), engine) { stock.pop(engine) } else { None }
-        });
-        match stocked {
+        let is_ours = |shelf: &Shelf| ptr::eq(shelf.owner.get(), self.address());
+        match self.with_shelf(|shelf| is_ours(shelf).then(|| shelf.stock.pop()).flatten()) {
             Some(raw) => Ok(Id::trusted(raw)),
-            None => Ok(Id::trusted(restock(engine, shelf)?)),
+            None => self.restock(),
         }
     }
-}
 
-#[cold]
-#[inline(never)]
-fn restock(engine: &'static Engine, shelf: usize) -> Result<u64, Error> {
-    SHELF.with(|shelves| {
-        let Shelf { owner, stock } = &shelves[shelf];
-        if !ptr::eq(owner.replace(engine), engine) {
-            stock.clear();
-        }
-        stock.refill(engine, Engine::wait)
-    })
+    #[cold]
+    #[inline(never)]
+    fn restock(&'static self) -> Result<Id<S>, Error> {
+        let engine = &self.get()?.engine;
+        self.with_shelf(|shelf| {
+            // Nobody owns the shelf meanwhile, since a user's clock could call another `Global`.
+            if !ptr::eq(shelf.owner.replace(ptr::null()), self.address()) {
+                shelf.stock.clear();
+            }
+            let next = shelf.stock.next(engine, Engine::wait)?;
+            shelf.owner.set(self.address());
+            Ok(Id::trusted(next))
+        })
+    }
+
+    #[inline]
+    fn with_shelf<T>(&self, run: impl FnOnce(&Shelf) -> T) -> T {
+        SHELF.with(|shelves| run(&shelves[self.shelf.load(Relaxed) % SHELVES]))
+    }
+
+    #[inline]
+    fn address(&self) -> *const () {
+        ptr::from_ref(self).cast()
+    }
 }
 
 impl<G> Default for Global<G> {

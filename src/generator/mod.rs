@@ -9,6 +9,7 @@ mod global;
 mod local;
 mod sharded;
 mod single;
+mod stock;
 
 pub use block::Block;
 pub use builder::Builder;

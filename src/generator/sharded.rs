@@ -2,9 +2,8 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::calls::{SlowPath, Taken};
+use super::calls::SlowPath;
 use super::{Block, Builder};
 use crate::engine::{Engine, Grant, Health, Stats};
 use crate::error::Error;
@@ -13,10 +12,6 @@ use crate::layout::Layout;
 use crate::os;
 use crate::scheme::Standard;
 use crate::sequence::Want;
-use crate::sync::AtomicUsize;
-
-/// Cores beyond this many share routes.
-const ROUTES: usize = 256;
 
 /// A generator with a shard for each core, so that threads share no cache line.
 ///
@@ -39,8 +34,6 @@ const ROUTES: usize = 256;
 /// ```
 pub struct Sharded<S = Standard> {
     engine: Engine,
-    /// For each core, the shard that last served it. Relaxed throughout: any shard is a correct one.
-    routes: Box<[AtomicUsize; ROUTES]>,
     scheme: PhantomData<fn() -> S>,
 }
 
@@ -59,30 +52,22 @@ impl Sharded {
 
 impl<S> Sharded<S> {
     pub(crate) fn on(engine: Engine) -> Self {
-        let routes = Box::new(std::array::from_fn(|core| AtomicUsize::new(core % engine.shards)));
-        Self { engine, routes, scheme: PhantomData }
+        Self { engine, scheme: PhantomData }
     }
 
     /// Its node ids. With a lease on any free ones, they can change.
     pub fn nodes(&self) -> Vec<u64> {
-        let seats = (0..self.engine.shards).step_by(self.engine.frame.shards());
-        seats.map(|seat| self.engine.node(seat)).collect()
+        self.engine.nodes()
+    }
+
+    #[inline]
+    fn core() -> usize {
+        os::current_core()
     }
 
     #[inline]
     fn quick(&self, want: Want) -> Option<Grant<'_>> {
-        self.engine.quick_in_step(self.routes[os::current_core() % ROUTES].load(Relaxed), want)
-    }
-
-    /// Starts from the core's own shard, so a route returns home with each new tick.
-    #[cold]
-    fn slowly(&self, path: SlowPath, want: Want) -> Taken<'_> {
-        let core = os::current_core() % ROUTES;
-        let grant = path(&self.engine, core, want)?;
-        if self.routes[core].load(Relaxed) != grant.seat {
-            self.routes[core].store(grant.seat, Relaxed);
-        }
-        Ok(grant)
+        self.engine.quick_in_step(Self::core(), want)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::calls::{SlowPath, Taken};
+use super::calls::SlowPath;
 use super::{Block, Builder, Local};
 use crate::engine::{Engine, Grant, Health, Stats};
 use crate::error::Error;
@@ -57,7 +57,7 @@ impl<S> Generator<S> {
 
     /// Its node id. With a lease on any free one, that can change.
     pub fn node(&self) -> u64 {
-        self.engine.node(0)
+        self.engine.node()
     }
 
     /// A handle for one thread, which is faster still and ordered by tick only.
@@ -65,14 +65,14 @@ impl<S> Generator<S> {
         Local::new(&self.engine)
     }
 
-    #[inline]
-    fn quick(&self, want: Want) -> Option<Grant<'_>> {
-        self.engine.quick(0, want)
+    /// All cores take the same route.
+    fn core() -> usize {
+        0
     }
 
     #[inline]
-    fn slowly(&self, path: SlowPath, want: Want) -> Taken<'_> {
-        path(&self.engine, 0, want)
+    fn quick(&self, want: Want) -> Option<Grant<'_>> {
+        self.engine.quick(Self::core(), want)
     }
 }
 

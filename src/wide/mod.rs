@@ -16,7 +16,7 @@ use std::time::{Duration, SystemTime};
 use crate::clock::{Clock, Timer};
 use crate::engine::{Engine, Frame, Roster, Sharing};
 use crate::error::Error;
-use crate::fork;
+use crate::fork::{self, Origin};
 use crate::layout::Layout;
 use crate::policy::{Policy, Rollback};
 use crate::sequence::{Start, Want};
@@ -30,7 +30,11 @@ struct Draw {
     random: u64,
 }
 
-struct Source(Engine);
+struct Source {
+    engine: Engine,
+    /// The process that has the coarse clock's thread. Any other must read the time itself.
+    ticking_in: Option<Origin>,
+}
 
 impl Source {
     fn new(clock: Clock) -> Result<Self, Error> {
@@ -42,7 +46,9 @@ impl Source {
         let frame = Frame::new(layout, 0, Sharing::Copied);
         let roster = Roster::new(vec![frame.node(0, 0..frame.tick_limit())?]);
         let policy = Policy::new(&layout, None, rollback, start);
-        Engine::new(frame, Timer::start(clock, layout)?, policy, roster, 1, None).map(Self)
+        let timer = Timer::start(clock, layout)?;
+        let ticking_in = timer.beat().map(|_| Origin::here()).transpose()?;
+        Ok(Self { engine: Engine::new(frame, timer, policy, roster, 1, None)?, ticking_in })
     }
 
     /// The process's own, made on first use.
@@ -60,8 +66,9 @@ impl Source {
 
     #[inline]
     fn draw(&self) -> Result<Draw, Error> {
-        let (engine, random) = (&self.0, random::next()?);
-        let slot = match engine.quick(0, Want::ONE) {
+        let (engine, random) = (&self.engine, random::next()?);
+        let has_timer = self.ticking_in.is_none_or(Origin::is_here);
+        let slot = match has_timer.then(|| engine.quick(0, Want::ONE)).flatten() {
             Some(grant) => grant.slots.start,
             None => engine.wait(0, Want::ONE)?.slots.start,
         };

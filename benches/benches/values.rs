@@ -1,0 +1,61 @@
+//! Putting IDs together and taking them apart, and their text forms beside ferroid's base32.
+
+use std::hint::black_box;
+
+use criterion::{Criterion, criterion_group, criterion_main};
+use ferroid::base32::Base32SnowExt;
+use ferroid::id::SnowflakeTwitterId;
+use rimeid::{Encoding, Id, Layout};
+
+const RAW: u64 = 1_541_815_603_606_036_480;
+
+fn parts(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("parts");
+    let id: Id = Id::from_u64(RAW).unwrap();
+    let given = (id.tick(), id.node(), id.sequence());
+    group.bench_function("encode", |b| {
+        b.iter(|| {
+            let (tick, node, sequence) = black_box(given);
+            <Id>::from_parts(tick, node, sequence).unwrap()
+        });
+    });
+    group.bench_function("decode", |b| {
+        b.iter(|| {
+            let id = black_box(id);
+            (id.unix_ms(), id.node(), id.sequence())
+        });
+    });
+    group.bench_function("decode, layout at run time", |b| {
+        b.iter(|| black_box(&Layout::DEFAULT).decode(black_box(RAW)).unwrap());
+    });
+}
+
+fn text(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("text");
+    let id: Id = Id::from_u64(RAW).unwrap();
+    // A macro, so that each form is a constant, as it is in a caller's code.
+    macro_rules! forms {
+        ($($form:expr),*) => {$(
+            let text = id.encode($form);
+            group.bench_function(format!("encode {}", $form), |b| {
+                b.iter(|| _ = black_box(black_box(id).encode($form).as_str()));
+            });
+            group.bench_function(format!("decode {}", $form), |b| {
+                b.iter(|| <Id>::decode(black_box(&text), $form).unwrap());
+            });
+        )*};
+    }
+    forms!(Encoding::Decimal, Encoding::Hex, Encoding::Base32, Encoding::Base62);
+
+    let (theirs, text) = (SnowflakeTwitterId::from_raw(RAW), id.encode(Encoding::Base32));
+    assert_eq!(theirs.encode().as_str(), text.as_str());
+    group.bench_function("encode base32, ferroid", |b| {
+        b.iter(|| _ = black_box(black_box(theirs).encode().as_str()));
+    });
+    group.bench_function("decode base32, ferroid", |b| {
+        b.iter(|| SnowflakeTwitterId::decode(black_box(text.as_str())).unwrap());
+    });
+}
+
+criterion_group!(benches, parts, text);
+criterion_main!(benches);

@@ -1,0 +1,58 @@
+//! Yardsticks: the least that a way of generating could cost.
+
+use std::hint::black_box;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crossbeam_utils::CachePadded;
+
+use crate::contender::Part::{Cost, Latency, Throughput};
+use crate::contender::{Contender, Entry};
+
+pub fn entries() -> Vec<Entry> {
+    vec![
+        Entry::new("floor: TSC read", |_| Some(quanta::Clock::new()))
+            .only(&[Cost, Throughput])
+            .floor(),
+        Entry::new("floor: CAS", |_| Some(Cas::default())).only(&[Cost, Throughput]).floor(),
+        Entry::new("floor: counting loop", |_| Some(Counting)).only(&[Cost]).floor(),
+        Entry::new("floor: the timer alone", |_| Some(Counting)).only(&[Latency]).floor(),
+    ]
+}
+
+impl Contender for quanta::Clock {
+    type Id = u64;
+
+    fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        || Some(self.raw())
+    }
+}
+
+#[derive(Default)]
+struct Cas(CachePadded<AtomicU64>);
+
+impl Contender for Cas {
+    type Id = u64;
+
+    fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        || self.0.fetch_update(Relaxed, Relaxed, |count| Some(count + 1)).ok()
+    }
+}
+
+struct Counting;
+
+impl Contender for Counting {
+    type Id = u64;
+
+    fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        || Some(0)
+    }
+
+    fn filler(&self, _: u16) -> impl FnMut(&mut [u64]) -> Option<()> {
+        |ids| {
+            let first = black_box(0);
+            ids.iter_mut().enumerate().for_each(|(index, id)| *id = first + index as u64);
+            Some(())
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The generators that the harness comes with.
+
+mod floors;
+mod ours;
+mod peers;
+mod wide;
+
+use std::sync::LazyLock;
+use std::time::{Duration, UNIX_EPOCH};
+
+use rimeid::Layout;
+
+use crate::contender::{Entry, Setup};
+
+/// rimeid in each of its modes, its peers, and the floors.
+pub fn entries() -> Vec<Entry> {
+    [floors::entries(), ours::entries(), peers::entries(), wide::entries()]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// A layout with 24 bits of sequence, which nothing fills. That leaves 49 days of time, so its
+/// epoch is a minute before the first call.
+pub fn wide_layout() -> Layout {
+    static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
+        let epoch_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64 - 60_000;
+        let fields = [("time", 32), ("node", 7), ("sequence", 24)];
+        Layout::new(&fields, Duration::from_millis(1), epoch_ms).expect("63 bits")
+    });
+    *LAYOUT
+}
+
+fn layout(setup: &Setup) -> Layout {
+    if setup.wide { wide_layout() } else { Layout::DEFAULT }
+}

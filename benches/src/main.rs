@@ -1,0 +1,5 @@
+//! The harness's command.
+
+fn main() -> std::process::ExitCode {
+    rimeid_bench::run(&rimeid_bench::entries())
+}

@@ -1,0 +1,82 @@
+//! What the harness asks of Linux.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::time::Duration;
+use std::{fs, mem, thread};
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn describe() -> String {
+    let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let value = |name: &str| {
+        let line = info.lines().find(|line| line.starts_with(name));
+        line.and_then(|line| line.split_once(": ")).map_or("unknown", |(_, value)| value)
+    };
+    format!("{} cores of {} (family {})", cores(), value("model name"), value("cpu family"))
+}
+
+/// Keeps this thread on the `index`th of the cores it may use.
+pub fn pin(index: usize) {
+    // SAFETY: all zeros is the empty set, the calls are told its true size, and every core number
+    // lies within it.
+    unsafe {
+        let (mut set, size) = (mem::zeroed::<libc::cpu_set_t>(), size_of::<libc::cpu_set_t>());
+        libc::sched_getaffinity(0, size, &mut set);
+        if let Some(core) = (0..8 * size).filter(|core| libc::CPU_ISSET(*core, &set)).nth(index) {
+            libc::CPU_ZERO(&mut set);
+            libc::CPU_SET(core, &mut set);
+            libc::sched_setaffinity(0, size, &set);
+        }
+    }
+}
+
+fn usage(of: libc::c_int) -> libc::rusage {
+    // SAFETY: all zeros is a valid `rusage`, and the call only fills it.
+    unsafe {
+        let mut usage = mem::zeroed();
+        libc::getrusage(of, &mut usage);
+        usage
+    }
+}
+
+pub fn cpu_time() -> Duration {
+    let usage = usage(libc::RUSAGE_SELF);
+    let time = |t: libc::timeval| Duration::new(t.tv_sec as u64, t.tv_usec as u32 * 1000);
+    time(usage.ru_utime) + time(usage.ru_stime)
+}
+
+/// How often the process's other threads have gone to sleep.
+pub fn sleeps_of_other_threads() -> i64 {
+    usage(libc::RUSAGE_SELF).ru_nvcsw - usage(libc::RUSAGE_THREAD).ru_nvcsw
+}
+
+thread_local! {
+    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How often this thread has allocated.
+pub fn allocations() -> u64 {
+    ALLOCATIONS.get()
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
