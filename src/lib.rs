@@ -129,3 +129,6 @@ pub use {
     policy::{Exhaustion, Rollback},
     ticket::{Tickets, TicketsBuilder},
 };
+
+#[cfg(all(test, feature = "std"))]
+mod tests;

@@ -59,13 +59,7 @@ impl Child {
         command.env(VARIABLE, serde_json::to_string(&(entry.name, task, folder))?);
         command.stdout(output.as_file().try_clone()?).stderr(Stdio::null()).process_group(0);
         if matches!(task, Task::StepBack | Task::StepForward | Task::Restart) {
-            if !folder.join("clock").exists() {
-                shift_clock(folder, 0.0)?;
-            }
-            command
-                .env("LD_PRELOAD", libfaketime()?)
-                .env("FAKETIME_TIMESTAMP_FILE", folder.join("clock"));
-            command.env("FAKETIME_NO_CACHE", "1").env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+            rimeid_servers::fake_time(&mut command, &folder.join("clock"))?;
         }
         Ok(Self { process: command.spawn()?, output, started: Instant::now() })
     }
@@ -91,15 +85,7 @@ impl Child {
 
 /// Sets the offset of the wall clock as the children in `folder` see it.
 pub fn shift_clock(folder: &Path, seconds: f64) -> io::Result<()> {
-    fs::write(folder.join("clock.new"), format!("{seconds:+.3}\n"))?;
-    fs::rename(folder.join("clock.new"), folder.join("clock"))
-}
-
-fn libfaketime() -> io::Result<PathBuf> {
-    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-    let paths = [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib"]
-        .map(|folder| Path::new(folder).join("faketime/libfaketimeMT.so.1"));
-    paths.into_iter().find(|path| path.exists()).ok_or(io::Error::other("needs libfaketime"))
+    rimeid_servers::shift_clock(&folder.join("clock"), seconds)
 }
 
 /// If this process is such a child, does its task and exits without dropping the generator.

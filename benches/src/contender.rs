@@ -1,6 +1,7 @@
 //! What the harness asks of a generator.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::drive::Drive;
 
@@ -89,7 +90,8 @@ pub struct Entry {
     pub(crate) name: &'static str,
     pub(crate) build: Box<Build>,
     pub(crate) parts: &'static [Part],
-    pub(crate) ids_per_ms: f64,
+    pub(crate) ids_per_tick: u32,
+    pub(crate) tick: Duration,
     pub(crate) is_floor: bool,
 }
 
@@ -100,7 +102,14 @@ impl Entry {
         build: impl Fn(&Setup) -> Option<C> + 'static,
     ) -> Self {
         let build = Box::new(move |setup: &Setup| Some(Box::new(build(setup)?) as Box<dyn Drive>));
-        Self { name, build, parts: Part::ALL, ids_per_ms: 4096.0, is_floor: false }
+        Self {
+            name,
+            build,
+            parts: Part::ALL,
+            ids_per_tick: 4096,
+            tick: Duration::from_millis(1),
+            is_floor: false,
+        }
     }
 
     /// Enters it in these parts only.
@@ -108,9 +117,14 @@ impl Entry {
         Self { parts, ..self }
     }
 
-    /// Sets the most IDs that its usual layout holds in a millisecond; the default is 4096.
-    pub fn limit(self, ids_per_ms: f64) -> Self {
-        Self { ids_per_ms, ..self }
+    /// Sets the most IDs that its usual layout holds in a tick; the default is 4096 in 1 ms.
+    pub fn limit(self, ids_per_tick: u32, tick: Duration) -> Self {
+        Self { ids_per_tick, tick, ..self }
+    }
+
+    /// The most IDs that it can issue in `time`, which touches a tick at both ends.
+    pub(crate) fn slots(&self, time: Duration) -> f64 {
+        f64::from(self.ids_per_tick) * (time.div_duration_f64(self.tick) + 1.0)
     }
 
     /// Marks it as a yardstick, whose values are no IDs and may repeat.

@@ -62,7 +62,7 @@ impl<C: Contender> Drive for C {
         let start = OnceLock::new();
         let work = |thread: usize| {
             if (2..=system::cores()).contains(&threads) {
-                system::pin(thread);
+                system::pin(system::THIS_THREAD, thread);
             }
             let (mut fill, mut filled) =
                 (self.filler(thread as u16), Vec::with_capacity(most / BATCH));
@@ -101,30 +101,34 @@ impl<C: Contender> Drive for C {
     }
 
     fn paced(&self, interval: Duration, time: Duration) -> Run {
-        let calls = (time.as_nanos() / interval.as_nanos()) as usize;
-        let (mut ids, mut nanos) = (touched::<C::Id>(calls), touched::<u64>(calls));
-        let (clock, mut next, mut run) = (quanta::Clock::new(), self.caller(0), Run::default());
-        run.failed = next().is_none();
-        let mut due = clock.now();
-        for (id, nanos) in ids.iter_mut().zip(&mut nanos) {
-            due += interval;
-            while clock.now() < due {}
-            match next() {
-                Some(issued) => *id = issued,
-                None => run.failed = true,
-            }
-            *nanos = (clock.now() - due).as_nanos() as u64;
-        }
-        let mut latencies = Histogram::new(3).expect("3 digits are allowed");
-        nanos.into_iter().for_each(|nanos| latencies += nanos);
-        run.ids.add(&ids);
-        Run { latencies: Some(latencies), ..run }
+        system::on_a_core_alone(|| paced(self, interval, time))
     }
 
     fn untimed(&self) -> Box<dyn FnMut() -> Option<u128> + '_> {
         let mut next = self.caller(0);
         Box::new(move || next().map(Number::value))
     }
+}
+
+fn paced<C: Contender>(generator: &C, interval: Duration, time: Duration) -> Run {
+    let calls = (time.as_nanos() / interval.as_nanos()) as usize;
+    let (mut ids, mut nanos) = (touched::<C::Id>(calls), touched::<u64>(calls));
+    let (clock, mut next, mut run) = (quanta::Clock::new(), generator.caller(0), Run::default());
+    run.failed = next().is_none();
+    let mut due = clock.now();
+    for (id, nanos) in ids.iter_mut().zip(&mut nanos) {
+        due += interval;
+        while clock.now() < due {}
+        match next() {
+            Some(issued) => *id = issued,
+            None => run.failed = true,
+        }
+        *nanos = (clock.now() - due).as_nanos() as u64;
+    }
+    let mut latencies = Histogram::new(3).expect("3 digits are allowed");
+    nanos.into_iter().for_each(|nanos| latencies += nanos);
+    run.ids.add(&ids);
+    Run { latencies: Some(latencies), ..run }
 }
 
 /// A buffer whose pages are already in memory.

@@ -18,8 +18,23 @@ pub fn describe() -> String {
     format!("{} cores of {} (family {})", cores(), value("model name"), value("cpu family"))
 }
 
-/// Keeps this thread on the `index`th of the cores it may use.
-pub fn pin(index: usize) {
+pub const THIS_THREAD: libc::pid_t = 0;
+
+/// Runs `work` on the last core, and moves every generator's background thread to the first, so
+/// that one's ticker does not interrupt another's calls.
+pub fn on_a_core_alone<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let tasks = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    let threads = tasks.filter_map(|task| task.file_name().to_str()?.parse().ok());
+    threads.filter(|thread| *thread != std::process::id() as i32).for_each(|thread| pin(thread, 0));
+    let pinned = || {
+        pin(THIS_THREAD, cores() - 1);
+        work()
+    };
+    thread::scope(|scope| scope.spawn(pinned).join()).expect("a generator panicked")
+}
+
+/// Keeps `thread` on the `index`th of the cores that the caller may use.
+pub fn pin(thread: libc::pid_t, index: usize) {
     // SAFETY: all zeros is the empty set, the calls are told its true size, and every core number
     // lies within it.
     unsafe {
@@ -28,7 +43,7 @@ pub fn pin(index: usize) {
         if let Some(core) = (0..8 * size).filter(|core| libc::CPU_ISSET(*core, &set)).nth(index) {
             libc::CPU_ZERO(&mut set);
             libc::CPU_SET(core, &mut set);
-            libc::sched_setaffinity(0, size, &set);
+            libc::sched_setaffinity(thread, size, &set);
         }
     }
 }

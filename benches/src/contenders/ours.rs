@@ -13,7 +13,7 @@ pub fn entries() -> Vec<Entry> {
     let coarse = |setup: &Setup| builder(setup).clock(Clock::coarse());
     let nodes = |name, count: u32| {
         Entry::new(name, move |setup| builder(setup).nodes(1..=count.into()).build_sharded().ok())
-            .limit(4096.0 * f64::from(count))
+            .limit(4096 * count, Duration::from_millis(1))
             .only(&[Saturation])
     };
     vec![

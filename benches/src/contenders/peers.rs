@@ -32,7 +32,7 @@ pub fn entries() -> Vec<Entry> {
         Entry::new("sonyflake", |setup| {
             sonyflake::Sonyflake::builder().machine_id(&|| Ok(setup.node)).finalize().ok()
         })
-        .limit(25.6)
+        .limit(256, Duration::from_millis(10))
         .only(&[Saturation, Idle, Faults]),
         Entry::new("mutex and SystemTime", |setup| {
             Some(Locked { layout: layout(setup), node: setup.node.into(), last: Mutex::default() })

@@ -58,14 +58,15 @@ impl Bench<'_> {
     pub(super) fn saturation(&self) -> Vec<Table> {
         let (counts, time) = ([1, 2, 4, 16], self.millis(500));
         let figures = |entry: &Entry, run: &Run| {
-            let seconds = run.elapsed.as_secs_f64();
-            // A run touches one tick more than it lasts, counting both ends.
-            let slots = entry.ids_per_ms * (seconds * 1000.0 + 1.0);
-            let cpu = run.cpu.as_secs_f64() / seconds;
-            vec![100.0 * run.ids.count as f64 / slots, 100.0 * cpu, fairness(run)]
+            let cpu = run.cpu.div_duration_f64(run.elapsed);
+            vec![
+                100.0 * run.ids.count as f64 / entry.slots(run.elapsed),
+                100.0 * cpu,
+                fairness(run),
+            ]
         };
         let results = counts.map(|threads| {
-            let most = |entry: &Entry| (entry.ids_per_ms * 1200.0 * time.as_secs_f64()) as usize;
+            let most = |entry: &Entry| (1.2 * entry.slots(time)) as usize;
             let label = format!("saturation, {}", heading(threads));
             self.take_turns(
                 &label,

@@ -1,0 +1,65 @@
+//! A fleet of processes on the shipped lease code, in one thread, with every fault drawn from a seed.
+//!
+//! Clocks are skewed and jump; processes pause between any two requests, crash and are cut off;
+//! requests and replies are lost, and lost writes arrive late. No ID may ever repeat, and once the
+//! faults end every process that can have a node id must issue again.
+//!
+//! `RIMEID_SEEDS=FIRST..END` picks the seeds.
+
+mod fleet;
+mod network;
+
+use std::panic::catch_unwind;
+use std::{env, thread};
+
+use self::fleet::Fleet;
+
+/// What a run saw, which shows that the faults reach what they are meant to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Tally {
+    ids: u64,
+    refused_past_window: u64,
+    moves_to_another_node: u64,
+    late_writes_applied: u64,
+}
+
+fn run(seed: u64) -> Tally {
+    let size = match seed {
+        _ if seed % 1000 == 100 => 1024,
+        _ if seed % 100 == 10 => 64,
+        _ => 2 + seed % 7,
+    };
+    catch_unwind(|| Fleet::new(seed, size as usize).run())
+        .unwrap_or_else(|_| panic!("replay this with RIMEID_SEEDS={seed}..{}", seed + 1))
+}
+
+#[test]
+fn no_fault_repeats_an_id_and_progress_returns() {
+    let given = env::var("RIMEID_SEEDS").unwrap_or("0..300".into());
+    let bounds = given.split_once("..").and_then(|(a, b)| Some(a.parse().ok()?..b.parse().ok()?));
+    let seeds = bounds.expect("RIMEID_SEEDS is FIRST..END");
+    let (threads, next) =
+        (thread::available_parallelism().unwrap().get(), std::sync::Mutex::new(seeds));
+    let work = || Vec::from_iter(std::iter::from_fn(|| next.lock().unwrap().next()).map(run));
+    let tallies: Vec<Tally> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+
+    let sum = |of: fn(&Tally) -> u64| tallies.iter().map(of).sum::<u64>();
+    let total = Tally {
+        ids: sum(|tally| tally.ids),
+        refused_past_window: sum(|tally| tally.refused_past_window),
+        moves_to_another_node: sum(|tally| tally.moves_to_another_node),
+        late_writes_applied: sum(|tally| tally.late_writes_applied),
+    };
+    println!("{} seeds: {total:?}", tallies.len());
+    let rarest =
+        total.refused_past_window.min(total.moves_to_another_node).min(total.late_writes_applied);
+    assert!(total.ids > 0 && (rarest > 0 || tallies.len() < 100));
+}
+
+#[test]
+fn a_seed_replays() {
+    assert_eq!([1, 2, 3].map(run), [1, 2, 3].map(run));
+}

@@ -1,0 +1,150 @@
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::{io, thread};
+
+use rimeid::store::Directory;
+use rimeid::{Clock, Error, Generator, Global, Layout, Lease, Sharded, Tickets};
+
+use crate::support::*;
+
+/// Runs `child` in a forked child, and returns a way to wait for what it returned.
+fn fork(child: impl FnOnce() -> Vec<u128>) -> impl FnOnce() -> Vec<u128> {
+    let (mut reader, mut writer) = io::pipe().unwrap();
+    // SAFETY: the child runs the code under test, which is meant to bear `fork`, and then exits.
+    let pid = unsafe { libc::fork() };
+    if pid == 0 {
+        // SAFETY: no arguments are pointers. The alarm turns a hang into a failure.
+        unsafe { libc::alarm(20) };
+        let bytes = |ids: Vec<u128>| Vec::from_iter(ids.into_iter().flat_map(u128::to_le_bytes));
+        let sent = catch_unwind(AssertUnwindSafe(|| writer.write_all(&bytes(child())).unwrap()));
+        // SAFETY: it ends the process, without running the parent's exit handlers.
+        unsafe { libc::_exit(sent.is_err().into()) };
+    }
+    move || {
+        let (mut bytes, mut status) = (Vec::new(), 0);
+        reader.read_to_end(&mut bytes).unwrap();
+        // SAFETY: `status` is writable.
+        assert_eq!((unsafe { libc::waitpid(pid, &mut status, 0) }, status), (pid, 0));
+        bytes.as_chunks().0.iter().copied().map(u128::from_le_bytes).collect()
+    }
+}
+
+fn check_in_child(check: impl FnOnce()) {
+    fork(|| (check(), Vec::new()).1)();
+}
+
+#[test]
+fn every_inherited_way_to_call_fails_in_the_child() {
+    static IDS: Global<Generator<rimeid::scheme::Dynamic>> = Global::new();
+    in_own_process(
+        |_| {},
+        || {
+            // In so long a tick, nothing but the fork sends the child off the hot path.
+            let layout = "time:20,node:10,sequence:20,tick=1h".parse().unwrap();
+            let on = |node| Generator::builder().layout(layout).node(node);
+            let coarse = IDS.init(on(1).clock(Clock::coarse()).build().unwrap()).unwrap();
+            let (plain, sharded) = (on(2).build().unwrap(), on(3).build_sharded().unwrap());
+            let (manual, mut local) = (on(4).clock(clock()).build().unwrap(), coarse.local());
+            let mut all = || {
+                let shared =
+                    [plain.next_id(), sharded.next_id(), coarse.next_id(), manual.next_id()];
+                [&shared[..], &[local.next_id(), IDS.next_local_id()]].concat()
+            };
+            (0..70).for_each(|_| assert!(all().iter().all(Result::is_ok)));
+            check_in_child(|| {
+                assert_eq!(all(), vec![Err(Error::Forked); 6]);
+                assert_eq!(plain.health().problem, Some(Error::Forked));
+            });
+            assert!(all().iter().all(Result::is_ok));
+        },
+    );
+}
+
+#[test]
+fn a_generator_built_in_the_child_does_not_repeat_the_parent() {
+    in_own_process(
+        |_| {},
+        || {
+            let issue = |node| {
+                let ids = Generator::new(node).unwrap();
+                Vec::from_iter((0..50_000).map(|_| u128::from(ids.next_id().unwrap().to_u64())))
+            };
+            let before = issue(1);
+            // Node ids that are new after the fork must not land on one word either.
+            let child = fork(|| [issue(1), issue(2)].concat());
+            assert_distinct(&[before, issue(1), issue(3), child()].concat());
+            let recut = Generator::builder().node(1).sequence_shards(2).build_sharded();
+            assert!(matches!(recut, Err(Error::NodeInUse { .. })));
+        },
+    );
+}
+
+#[test]
+fn forking_while_another_thread_builds_never_hangs() {
+    in_own_process(
+        |_| {},
+        || {
+            let done = AtomicBool::new(false);
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    while !done.load(SeqCst) {
+                        Sharded::new(5).unwrap().next_id().unwrap();
+                    }
+                });
+                let build = || assert_eq!(Generator::new(6).unwrap().next_id().unwrap().node(), 6);
+                let forked = catch_unwind(|| (0..100).for_each(|_| check_in_child(build)));
+                done.store(true, SeqCst);
+                assert!(forked.is_ok());
+            });
+        },
+    );
+}
+
+#[test]
+fn the_child_neither_uses_nor_releases_a_lease_or_a_block_of_tickets() {
+    in_own_process(
+        |_| {},
+        || {
+            let folder = tempfile::tempdir().unwrap();
+            let lease = Lease::new(Directory::new(&folder));
+            let mut ids = Generator::builder().lease(lease.clone()).build().ok();
+            let tickets = Tickets::builder(Directory::new(&folder)).build().unwrap();
+            check_in_child(|| {
+                let ids = ids.take().unwrap();
+                assert_eq!((ids.next_id(), ids.close()), (Err(Error::Forked), Err(Error::Forked)));
+                drop(ids);
+                assert_eq!(
+                    (tickets.next_id(), tickets.health().problem),
+                    (Err(Error::Forked), Some(Error::Forked))
+                );
+                assert_eq!(Generator::builder().lease(lease.clone()).build().unwrap().node(), 1);
+            });
+            assert!(!lease.holders(&Layout::DEFAULT).unwrap()[0].released);
+            assert_eq!((ids.unwrap().next_id().unwrap().node(), tickets.next_id()), (0, Ok(1)));
+        },
+    );
+}
+
+#[cfg(all(feature = "uuid", feature = "ulid"))]
+#[test]
+fn the_child_has_a_random_stream_and_a_clock_of_its_own() {
+    use rimeid::{ulid, uuid};
+    in_own_process(
+        |_| {},
+        || {
+            let (uuids, ulids) =
+                (uuid::Generator::new(clock()).unwrap(), ulid::Generator::new(clock()).unwrap());
+            let two = |_| [uuids.next_id().unwrap().as_u128(), ulids.next_id().unwrap().0];
+            let issue = || Vec::from_iter((0..1000).flat_map(two));
+            let (before, child) = (issue(), fork(issue));
+            assert_distinct(&[before, issue(), child()].concat());
+
+            let coarse = ulid::Generator::new(Clock::coarse()).unwrap();
+            let time = || coarse.next_id().unwrap().timestamp_ms();
+            time();
+            check_in_child(|| assert_rising(&[(); 3].map(|()| (thread::sleep(ms(3)), time()).1)));
+        },
+    );
+}

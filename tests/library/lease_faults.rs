@@ -1,0 +1,179 @@
+//! Leases when the store, the process or the clock fails.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use rimeid::store::Memory;
+use rimeid::{Clock, Error, Generator, Lease, ManualClock};
+
+use crate::lease::reserved_until;
+use crate::support::*;
+
+fn short(link: &Arc<Link>) -> Lease {
+    Lease::new(link.clone()).window(ms(100))
+}
+
+#[test]
+fn with_the_store_down_it_uses_its_window_then_fails_then_recovers() {
+    let (clock, link) = (clock(), Link::to(&Memory::new()));
+    let ids = tiny(&clock).lease(short(&link)).build().unwrap();
+    link.set_down(true);
+    eventually("the trouble showed", || matches!(ids.health().problem, Some(Error::Store(_))));
+    clock.set(at(T + 101));
+    let mut local = ids.local();
+    assert_eq!(local.next_id().unwrap().unix_ms(), T + 101);
+    clock.set(at(T + 102));
+    assert!(matches!(ids.next_id(), Err(Error::LeaseExpired { node: 0, .. })));
+    assert!(matches!(local.next_id(), Err(Error::LeaseExpired { .. })));
+    assert_eq!((ids.health().lease_left, ids.stats().waits), (Some(ms(0)), 0));
+
+    link.set_down(false);
+    eventually("it recovered", || ids.health().is_ready());
+    assert_eq!(ids.next_id().unwrap().node(), 0);
+}
+
+#[test]
+fn a_stalled_holder_can_neither_renew_nor_release_what_another_took() {
+    for given in [Some(0), None] {
+        let store = Memory::new();
+        let (early, late, link) = (clock(), ManualClock::new(at(T + 102)), Link::to(&store));
+        let stalled = tiny(&early).nodes(given).lease(short(&link)).build().unwrap();
+        link.set_down(true);
+        let lease = Lease::new(store);
+        let taker = tiny(&late).node(0).lease(lease.clone()).build().unwrap();
+        let (theirs, reserved) = (taker.next_id().unwrap(), reserved_until(&lease)[0]);
+
+        early.set(at(T + 101));
+        assert!(stalled.next_id().unwrap() < theirs);
+        early.set(at(T + 102));
+        link.set_down(false);
+        if given.is_some() {
+            let is_held = |error| matches!(error, Error::NodeHeld { node: 0, .. });
+            eventually("it saw the taker", || stalled.health().problem.is_some_and(is_held));
+            assert!(matches!(stalled.next_id(), Err(Error::LeaseExpired { .. })));
+        } else {
+            eventually("it moved", || stalled.health().is_ready());
+            assert_eq!((stalled.next_id().unwrap().node(), stalled.node()), (1, 1));
+        }
+        stalled.close().unwrap();
+        assert_eq!(reserved_until(&lease)[0], reserved);
+    }
+}
+
+#[test]
+fn only_the_lost_node_id_of_several_is_replaced() {
+    let (store, clock) = (Memory::new(), clock());
+    let link = Link::to(&store);
+    let ids =
+        tiny(&clock).sequence_shards(2).lease(short(&link).node_count(3)).build_sharded().unwrap();
+    link.set_down(true);
+    clock.advance(ms(200));
+    let _taker = tiny(&clock).node(1).lease(Lease::new(store)).build().unwrap();
+    link.set_down(false);
+    eventually("it moved", || ids.nodes() == [0, 3, 2] && ids.health().is_ready());
+}
+
+/// Leaves node 0 reserved until `T + 102`, as a killed process would.
+fn crash(store: &Memory) {
+    let link = Link::to(store);
+    let ids = tiny(&clock()).node(0).lease(short(&link)).build().unwrap();
+    ids.next_id().unwrap();
+    link.set_down(true);
+    assert_says(ids.close(), "it is down");
+    assert_eq!(ids.next_id(), Err(Error::Closed));
+}
+
+#[test]
+fn a_restart_behind_the_clock_fails_or_moves() {
+    let store = Memory::new();
+    crash(&store);
+    let restarted = || tiny(&ManualClock::new(at(T - 5000))).lease(Lease::new(store.clone()));
+    assert_says(restarted().node(0).build(), "for another 5.1s");
+    assert_eq!(restarted().build().unwrap().node(), 1);
+}
+
+#[test]
+fn a_restart_waits_out_a_dead_holder_within_its_patience() {
+    let store = Memory::new();
+    crash(&store);
+    let restart = |lease: Lease, behind| {
+        // Each reading is 10 ms after the last.
+        let time = ManualClock::new(at(T - behind));
+        let clock = Clock::custom(move || (time.advance(ms(10)), time.now()).1);
+        Generator::builder().scheme::<Tiny>().node(0).clock(clock).lease(lease).build()
+    };
+    let lease = Lease::new(store).window(ms(2000));
+    assert_says(restart(lease.clone(), 2950), "is reserved by");
+    assert_says(restart(lease.clone().patience(ms(50)), 0), "is reserved by");
+    assert!(restart(lease, 0).unwrap().next_id().unwrap().unix_ms() >= T + 102);
+}
+
+#[test]
+fn a_clean_restart_behind_the_clock_waits_up_to_one_and_a_half_windows() {
+    let lease = Lease::new(Memory::new());
+    let first_at =
+        |time| tiny(&ManualClock::new(at(time))).node(0).lease(lease.clone()).build()?.next_id();
+    assert_eq!(first_at(T).unwrap().unix_ms(), T);
+    assert_says(first_at(T - 15_001), "is reserved by");
+    assert_eq!(first_at(T - 15_000).unwrap().unix_ms(), T + 1);
+}
+
+#[test]
+fn a_renewal_whose_reply_was_lost_is_found_again() {
+    let (clock, link) = (clock(), Link::to(&Memory::new()));
+    let lease = Lease::new(link.clone()).window(ms(60_000));
+    let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
+    link.lost_replies.store(1, SeqCst);
+    clock.advance(ms(100_000));
+    eventually("it renewed", || ids.next_id().is_ok());
+    ids.close().unwrap();
+    assert_eq!(reserved_until(&lease), [(0, at(T + 100_001), true)]);
+}
+
+#[test]
+fn a_claim_whose_reply_was_lost_is_not_used() {
+    let (store, clock) = (Memory::new(), clock());
+    drop(tiny(&clock).lease(Lease::new(store.clone())).build());
+    let link = Link::to(&store);
+    let build = || tiny(&clock).lease(Lease::new(link.clone())).build();
+    link.lost_replies.store(1, SeqCst);
+    assert_ne!(build().unwrap().node(), 0);
+
+    link.lost_requests.store(100, SeqCst);
+    assert_says(build(), "no answer");
+    assert_eq!(link.lost_requests.load(SeqCst), 98);
+}
+
+#[test]
+fn a_lost_race_for_a_node_id_is_noticed() {
+    for given in [Some(0), None] {
+        let (store, clock) = (Memory::new(), clock());
+        let rival = tiny(&clock).node(0).lease(Lease::new(store.clone()));
+        drop(tiny(&clock).lease(Lease::new(store.clone())).build());
+        let link = Link::to(&store);
+        let (won, winner) = std::sync::mpsc::channel();
+        *link.before_write.lock().unwrap() =
+            Some(Box::new(move || won.send(rival.build()).unwrap()));
+        let loser = tiny(&clock).nodes(given).lease(Lease::new(link)).build();
+        assert_eq!(winner.recv().unwrap().unwrap().node(), 0);
+        match given {
+            Some(_) => assert_says(loser, "for another 10.0s"),
+            None => assert_ne!(loser.unwrap().node(), 0),
+        }
+    }
+}
+
+#[test]
+fn a_lost_race_for_a_namespace_is_noticed() {
+    let (store, name) = (Memory::new(), || "orders".parse().unwrap());
+    let rival = Generator::builder()
+        .clock(clock())
+        .node(3)
+        .lease(Lease::new(store.clone()).namespace(name()));
+    let link = Link::to(&store);
+    *link.before_write.lock().unwrap() = Some(Box::new(|| drop(rival.build())));
+    assert_says(
+        tiny(&clock()).node(0).lease(Lease::new(link).namespace(name())).build(),
+        "is for the layout",
+    );
+}

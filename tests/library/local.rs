@@ -1,0 +1,84 @@
+//! The per-thread handle.
+
+use rimeid::scheme::Dynamic;
+use rimeid::{Clock, Error, Generator, Global};
+
+use crate::support::*;
+
+#[test]
+fn blocks_double_up_to_a_sixteenth_of_the_tick() {
+    for (used, taken) in [(1, 1), (2, 3), (3, 3), (4, 7), (511, 511), (512, 767), (768, 1023)] {
+        let ids = Generator::builder().node(1).clock(clock()).build().unwrap();
+        let mut local = ids.local();
+        assert!((0..used).all(|number| local.try_next_id().unwrap().sequence() == number));
+        assert_eq!(ids.next_id().unwrap().sequence(), taken);
+    }
+}
+
+#[test]
+fn sixty_four_slow_threads_do_not_use_up_a_tick() {
+    let clock = clock();
+    let ids = Generator::builder().node(1).clock(&clock).build().unwrap();
+    let mut handles: Vec<_> = (0..64).map(|_| ids.local()).collect();
+    // Each has been busy before, and must start small again.
+    for local in &mut handles {
+        (0..1000).for_each(|_| _ = local.next_id().unwrap());
+    }
+    clock.advance(ms(1));
+    for local in &mut handles {
+        (0..2).for_each(|_| assert_eq!(local.try_next_id().unwrap().time(), clock.now()));
+    }
+    assert_eq!(ids.next_id().unwrap().sequence(), 64 * 3);
+}
+
+#[test]
+fn a_handle_waits_or_fails_as_its_generator_does() {
+    let ids = tiny(&clock()).node(1).build().unwrap();
+    let mut local = ids.local();
+    assert_rising(&[(); 4].map(|()| local.try_next_id().unwrap()));
+    assert!(matches!(local.try_next_id(), Err(Error::SequenceUsedUp { .. })));
+    assert_eq!(local.next_id().unwrap().unix_ms(), T + 1);
+}
+
+#[test]
+fn closing_stops_a_handle_in_the_middle_of_a_block() {
+    for clock in [Clock::coarse(), Clock::tsc(), clock().into()] {
+        let layout = "time:20,node:10,sequence:20,tick=1h".parse().unwrap();
+        let ids =
+            Generator::builder().layout(layout).node(own_node()).clock(clock).build().unwrap();
+        let mut local = ids.local();
+        assert_rising(&[(); 70].map(|()| local.next_id().unwrap()));
+        ids.close().unwrap();
+        assert_eq!(local.next_id(), Err(Error::Closed));
+    }
+}
+
+#[test]
+fn handles_and_shared_calls_mix() {
+    static IDS: Global = Global::new();
+    let ids = Generator::builder().node(own_node()).clock(Clock::coarse()).build().unwrap();
+    let ids = IDS.init(ids).unwrap();
+    let each = on_threads(4, || {
+        let mut local = ids.local();
+        let three = |_| [local.next_id(), IDS.next_local_id(), IDS.next_id()].map(Result::unwrap);
+        let all: Vec<_> = (0..20_000).map(three).collect();
+        (0..3).for_each(|way| assert_rising(&Vec::from_iter(all.iter().map(|three| three[way]))));
+        all.concat()
+    });
+    assert_distinct(&each.concat());
+}
+
+#[test]
+fn many_statics_keep_their_ids_apart() {
+    static ALL: [Global<Generator<Dynamic>>; 20] = [const { Global::new() }; 20];
+    let layout = "time:20,node:5,sequence:20,tick=1h".parse().unwrap();
+    for (node, ids) in (0..).zip(&ALL) {
+        let builder = Generator::builder().layout(layout).node(node).clock(Clock::coarse());
+        ids.init(builder.build().unwrap()).unwrap();
+    }
+    for (node, ids) in (0..).zip(&ALL).cycle().take(60) {
+        let run = [(); 5].map(|()| ids.next_local_id().unwrap());
+        assert!(run.iter().all(|id| layout.decode(id.to_u64()).unwrap().node == node));
+        assert_rising(&run);
+    }
+}

@@ -1,0 +1,28 @@
+//! The library, through its public API.
+
+mod allocation;
+mod backfill;
+mod builder;
+mod calls;
+mod clocks;
+mod encoding;
+#[cfg(all(unix, not(rimeid_portable)))]
+mod fork;
+mod id;
+#[cfg(feature = "schemars")]
+mod json;
+mod layout;
+mod lease;
+mod lease_faults;
+mod local;
+mod model;
+mod policies;
+mod properties;
+mod records;
+mod sharded;
+mod sharing;
+mod stores;
+mod support;
+mod tickets;
+#[cfg(all(feature = "uuid", feature = "ulid"))]
+mod wide;

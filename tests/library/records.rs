@@ -1,0 +1,95 @@
+//! What is stored. `tests/fixtures/format-1` was written by the first release, and every later one
+//! must open it as it is.
+
+use std::fs;
+use std::path::Path;
+
+use rimeid::store::{Directory, Memory, Name, Store};
+use rimeid::{Error, Generator, Layout, Lease, ManualClock, Tickets};
+
+use crate::support::*;
+
+const DEFAULT: &str = "t41n10s12-1000000ns-1751760000000";
+
+/// A copy of the fixture, since opening a store writes to it.
+fn released() -> tempfile::TempDir {
+    let (copy, fixture) = (
+        tempfile::tempdir().unwrap(),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1"),
+    );
+    let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(Result::unwrap);
+    for namespace in entries(fixture.as_ref()) {
+        let folder = copy.path().join(namespace.file_name());
+        fs::create_dir(&folder).unwrap();
+        for record in entries(&namespace.path()) {
+            fs::copy(record.path(), folder.join(record.file_name())).unwrap();
+        }
+    }
+    copy
+}
+
+#[test]
+fn the_first_releases_store_opens_whole() {
+    let folder = released();
+    let lease = Lease::new(Directory::new(&folder));
+    let holders = lease.holders(&Layout::DEFAULT).unwrap();
+    let summary =
+        Vec::from_iter(holders.iter().map(|holder| (holder.node, holder.until, holder.released)));
+    assert_eq!(summary, [(0, at(T + 10_002), false), (7, at(T + 1), true)]);
+
+    let build = |node| Generator::builder().node(node).clock(clock()).lease(lease.clone()).build();
+    assert_says(build(0), &holders[0].name);
+    assert_eq!(build(7).unwrap().next_id().unwrap().unix_ms(), T + 1);
+
+    let named = lease.clone().namespace("orders".parse().unwrap());
+    let holders = named.holders(&Layout::SONYFLAKE).unwrap();
+    assert_eq!((holders.len(), holders[0].node, holders[0].until), (1, 300, at(T + 10)));
+    let tickets = Tickets::builder(Directory::new(&folder)).offset_and_step(2, 3).build().unwrap();
+    assert_eq!(tickets.next_id(), Ok(302));
+}
+
+#[test]
+fn todays_records_are_the_first_releases() {
+    let (store, folder) = (Memory::new(), released());
+    let ids = Generator::builder().node(7).clock(clock()).lease(Lease::new(store.clone())).build();
+    ids.unwrap().next_id().unwrap();
+    let _tickets = Tickets::builder(store.clone()).offset_and_step(2, 3).build().unwrap();
+    for (namespace, key) in [(DEFAULT, "layout"), (DEFAULT, "node-7"), ("tickets", "tickets")] {
+        let record = |store: &dyn Store| {
+            let record =
+                store.get(&namespace.parse().unwrap(), &key.parse().unwrap()).unwrap().unwrap();
+            record.split("holder=").next().map(String::from)
+        };
+        assert_eq!(record(&store), record(&Directory::new(&folder)));
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_record_is_an_error_and_is_left_alone() {
+    let folder = released();
+    let store = Directory::new(&folder);
+    let read = |path: &str| fs::read_to_string(folder.path().join(path)).unwrap();
+    let (path, good) = (format!("{DEFAULT}/node-7"), read(&format!("{DEFAULT}/node-7")));
+    for (record, words) in [
+        (String::new(), "does not start with a format version"),
+        (good[..40].into(), "cut short"),
+        (good.replace("term=1", "term=0"), "checksum is wrong"),
+        (good.replace("rimeid/1", "rimeid/2"), "has format 2, and this rimeid reads 1"),
+        (read(&format!("{DEFAULT}/node-0")), "another node id's"),
+        (read("orders/node-300"), "is for another layout"),
+        (read("tickets/tickets"), "it has no node"),
+    ] {
+        fs::write(folder.path().join(&path), &record).unwrap();
+        for node in [Some(7), None] {
+            let builder = Generator::builder().nodes(node).clock(ManualClock::new(at(2 * T)));
+            let refusal = builder.lease(Lease::new(store.clone())).build();
+            assert!(matches!(&refusal, Err(Error::Record { key, .. }) if *key == path));
+            assert_says(refusal, words);
+        }
+        assert_eq!(read(&path), record);
+    }
+    let tickets: Name = "tickets".parse().unwrap();
+    fs::write(folder.path().join("tickets/tickets"), "17").unwrap();
+    assert_says(Tickets::builder(store.clone()).build(), "is damaged");
+    assert_eq!(store.get(&tickets, &tickets), Ok(Some("17".into())));
+}

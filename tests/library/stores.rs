@@ -1,0 +1,110 @@
+//! The stores that need no server, and how a location picks a store.
+
+use std::fs::{self, File};
+
+use rimeid::store::{self, Directory, Memory, Name, Store, StoreError, check_conformance};
+
+use crate::support::*;
+
+fn name(name: &str) -> Name {
+    name.parse().unwrap()
+}
+
+#[test]
+fn memory_and_directory_conform() {
+    check_conformance(&Memory::new(), &name("scratch")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let store = store::open(folder.path().join("new/store").to_str().unwrap()).unwrap();
+    check_conformance(&store, &name("scratch")).unwrap();
+}
+
+#[test]
+fn the_suite_catches_a_swap_that_is_not_atomic() {
+    struct Racy(Memory);
+    impl Store for Racy {
+        fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
+            self.0.get(namespace, key)
+        }
+        fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
+            self.0.list(namespace)
+        }
+        fn compare_and_swap(
+            &self,
+            space: &Name,
+            key: &Name,
+            old: Option<&str>,
+            new: &str,
+        ) -> Result<bool, StoreError> {
+            let matches = self.get(space, key)?.as_deref() == old;
+            std::thread::sleep(ms(20));
+            while matches
+                && !self.0.compare_and_swap(space, key, self.get(space, key)?.as_deref(), new)?
+            {
+            }
+            Ok(matches)
+        }
+    }
+    assert_says(check_conformance(&Racy(Memory::new()), &name("scratch")), "exactly one succeeds");
+}
+
+#[test]
+fn a_directory_bears_what_a_crash_leaves_and_gives_up_on_a_kept_lock() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, space, key) = (Directory::new(&folder), name("space"), name("key"));
+    assert_eq!(store.compare_and_swap(&space, &key, None, "old"), Ok(true));
+    fs::write(folder.path().join("space/.key.new"), "half a long reco").unwrap();
+    assert_eq!(store.list(&space), Ok(vec![(key.clone(), "old".into())]));
+
+    let lock = File::open(folder.path().join("space/.key.lock")).unwrap();
+    lock.lock().unwrap();
+    assert!(
+        store.clone().timeout(ms(50)).compare_and_swap(&space, &key, Some("old"), "late").is_err()
+    );
+    // The request that was given up on ends by the same time-out, on its own thread.
+    std::thread::sleep(ms(100));
+    lock.unlock().unwrap();
+    assert_eq!(store.compare_and_swap(&space, &key, Some("old"), "new"), Ok(true));
+    assert_eq!(store.get(&space, &key), Ok(Some("new".into())));
+}
+
+#[test]
+fn a_name_is_safe_as_a_path() {
+    for bad in ["", "..", "../up", "a/b", ".hidden", "Upper", "end.", "é", &"n".repeat(101)] {
+        assert_says(bad.parse::<Name>(), "1 to 100 lower-case letters");
+    }
+}
+
+#[test]
+fn a_mistyped_url_is_not_taken_for_a_folder() {
+    for location in
+        ["", "redis://host", "postgress://u:hunter2@host", "etcd:/host", "host=db password=hunter2"]
+    {
+        let refusal = store::open(location).err().unwrap();
+        assert!(!format!("{refusal} {refusal:?}").contains("hunter2"));
+    }
+}
+
+#[cfg(all(feature = "postgres", feature = "etcd"))]
+#[test]
+fn a_silent_server_times_out_and_no_password_shows() {
+    use rimeid::store::{Etcd, Postgres};
+
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = silent.local_addr().unwrap();
+    let postgres = Postgres::new(&format!("postgres://app:hunter2@{address}/db")).unwrap();
+    let etcd = Etcd::new(&format!("etcd://app:hunter2@{address}")).unwrap();
+    let (postgres, etcd) = (postgres.timeout(ms(100)), etcd.timeout(ms(100)));
+    for shown in [
+        format!("{postgres:?} {:?}", postgres.now().unwrap_err()),
+        format!("{etcd:?} {:?}", etcd.now().unwrap_err()),
+    ] {
+        assert!(shown.contains(&address.to_string()) && !shown.contains("hunter2"), "{shown}");
+    }
+    for url in [
+        "postgres://app:hun/ter2@host/db",
+        "etcd://app:hunter2@host:port",
+        "etcd://a:hunter2@h?x=1",
+    ] {
+        assert!(!format!("{:?}", store::open(url).err().unwrap()).contains("ter2"));
+    }
+}

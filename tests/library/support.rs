@@ -1,0 +1,160 @@
+//! What the tests share.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+use std::process::Command;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::{env, thread};
+
+use rimeid::store::{Memory, Name, Store, StoreError};
+use rimeid::{Builder, Generator, ManualClock};
+
+/// Where manual clocks start, in Unix milliseconds.
+pub const T: u64 = 1_800_000_000_000;
+
+rimeid::scheme! {
+    /// Four node ids, and four IDs a millisecond.
+    pub Tiny { time: 41, node: 2, sequence: 2 },
+    tick = Duration::from_millis(1),
+    epoch_ms = 1_751_760_000_000,
+}
+
+pub const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+pub fn at(unix_ms: u64) -> SystemTime {
+    UNIX_EPOCH + ms(unix_ms)
+}
+
+pub fn clock() -> ManualClock {
+    ManualClock::from_unix_ms(T)
+}
+
+pub fn tiny(clock: &ManualClock) -> Builder<Tiny> {
+    Generator::builder().scheme::<Tiny>().clock(clock)
+}
+
+/// A node id that no other test has on a real clock.
+pub fn own_node() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(100);
+    NEXT.fetch_add(1, SeqCst)
+}
+
+#[track_caller]
+pub fn assert_distinct<I: Eq + Hash>(ids: &[I]) {
+    assert!(ids.len() > 1);
+    assert_eq!(ids.iter().collect::<HashSet<_>>().len(), ids.len(), "an ID was repeated");
+}
+
+#[track_caller]
+pub fn assert_rising<I: PartialOrd>(ids: &[I]) {
+    assert!(ids.len() > 1 && ids.is_sorted_by(|a, b| a < b), "the IDs do not rise strictly");
+}
+
+#[track_caller]
+pub fn assert_says<V, E: ToString>(result: Result<V, E>, words: &str) {
+    let message = result.err().expect("an error").to_string();
+    assert!(message.contains(words), "{message:?} does not say {words:?}");
+}
+
+/// What each of `threads` threads returned.
+pub fn on_threads<V: Send>(threads: usize, run: impl Fn() -> V + Sync) -> Vec<V> {
+    thread::scope(|scope| {
+        let running: Vec<_> = (0..threads).map(|_| scope.spawn(&run)).collect();
+        running.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// Waits for a background thread. The limit only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(10), "it never happened that {what}");
+        thread::sleep(ms(1));
+    }
+}
+
+/// Runs the calling test again in a process of its own, and `test` there.
+pub fn in_own_process(prepare: impl FnOnce(&mut Command), test: impl FnOnce()) {
+    if env::var_os("RIMEID_TEST_CHILD").is_some() {
+        return test();
+    }
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args([thread::current().name().unwrap(), "--exact", "--include-ignored"]);
+    prepare(command.env("RIMEID_TEST_CHILD", "1"));
+    let output = command.output().unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && said.contains("1 passed"), "{said}");
+}
+
+type Hook = Box<dyn FnOnce() + Send>;
+
+/// One process's way to a store, which can go wrong.
+#[derive(Default)]
+pub struct Link {
+    pub store: Memory,
+    pub down: AtomicBool,
+    /// How many of the next writes fail without being applied.
+    pub lost_requests: AtomicUsize,
+    /// How many of the next writes fail after being applied.
+    pub lost_replies: AtomicUsize,
+    pub writes: AtomicUsize,
+    pub before_write: Mutex<Option<Hook>>,
+    pub delay: Duration,
+    pub clock: Option<ManualClock>,
+}
+
+impl Link {
+    pub fn to(store: &Memory) -> Arc<Self> {
+        Arc::new(Self { store: store.clone(), ..Self::default() })
+    }
+
+    pub fn set_down(&self, down: bool) {
+        self.down.store(down, SeqCst);
+    }
+
+    fn reach(&self) -> Result<&Memory, StoreError> {
+        thread::sleep(self.delay);
+        if self.down.load(SeqCst) { Err(StoreError::new("it is down")) } else { Ok(&self.store) }
+    }
+}
+
+fn spend(faults: &AtomicUsize) -> Result<(), StoreError> {
+    match faults.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
+        Ok(_) => Err(StoreError::new("no answer")),
+        Err(_) => Ok(()),
+    }
+}
+
+impl Store for Link {
+    fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
+        self.reach()?.get(namespace, key)
+    }
+
+    fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
+        self.reach()?.list(namespace)
+    }
+
+    fn compare_and_swap(
+        &self,
+        namespace: &Name,
+        key: &Name,
+        expected: Option<&str>,
+        new: &str,
+    ) -> Result<bool, StoreError> {
+        self.writes.fetch_add(1, SeqCst);
+        self.before_write.lock().unwrap().take().into_iter().for_each(|hook| hook());
+        spend(&self.lost_requests)?;
+        let swapped = self.reach()?.compare_and_swap(namespace, key, expected, new)?;
+        spend(&self.lost_replies).map(|()| swapped)
+    }
+
+    fn now(&self) -> Result<Option<SystemTime>, StoreError> {
+        self.reach().map(|_| self.clock.as_ref().map(ManualClock::now))
+    }
+}

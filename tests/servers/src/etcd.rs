@@ -1,0 +1,78 @@
+//! An etcd cluster.
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::Certificates;
+use crate::process::{Process, attempt, free_port, run, wait_until};
+
+pub struct Etcd {
+    /// Each member's `host:port` for clients, and its process.
+    members: Vec<(String, Option<Process>)>,
+    /// The authority, certificate and key, if it asks clients for TLS and a certificate.
+    tls: Option<[String; 3]>,
+    _folder: TempDir,
+}
+
+impl Etcd {
+    pub fn start(size: usize, tls: Option<&Certificates>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let tls = tls.map(|tls| ["ca.pem", "cert.pem", "key.pem"].map(|file| tls.path(file)));
+        let peers: Vec<_> =
+            (0..size).map(|_| format!("http://127.0.0.1:{}", free_port())).collect();
+        let cluster: Vec<_> = (0..size).map(|n| format!("m{n}={}", peers[n])).collect();
+        let member = |n: usize| {
+            let address = format!("127.0.0.1:{}", free_port());
+            let url = format!("http{}://{address}", if tls.is_some() { "s" } else { "" });
+            let mut command = Command::new("etcd");
+            command.current_dir(&folder).args(["--name", &format!("m{n}")]);
+            command.args(["--listen-client-urls", &url, "--advertise-client-urls", &url]);
+            command.args([
+                "--listen-peer-urls",
+                &peers[n],
+                "--initial-advertise-peer-urls",
+                &peers[n],
+            ]);
+            command.args(["--initial-cluster", &cluster.join(",")]);
+            if let Some([ca, cert, key]) = &tls {
+                command.args(["--trusted-ca-file", ca, "--cert-file", cert, "--key-file", key]);
+                command.arg("--client-cert-auth");
+            }
+            (address, Some(Process::start_quietly(&mut command)))
+        };
+        let this = Self { members: (0..size).map(member).collect(), tls, _folder: folder };
+        wait_until("etcd answered", || {
+            attempt(this.etcdctl().args(["endpoint", "health"])).is_ok()
+        });
+        this
+    }
+
+    /// `host:port,host:port`
+    pub fn endpoints(&self) -> String {
+        Vec::from_iter(self.members.iter().map(|(address, _)| &**address)).join(",")
+    }
+
+    /// From now on it asks for the user `root` and the password `hunter2`.
+    pub fn require_password(&self) {
+        for words in ["user add root:hunter2", "user grant-role root root", "auth enable"] {
+            run(self.etcdctl().args(words.split(' ')));
+        }
+    }
+
+    pub fn kill_leader(&mut self) {
+        let status = run(self.etcdctl().args(["endpoint", "status"]));
+        let leader = status.lines().find(|line| line.split(", ").nth(4) == Some("true")).unwrap();
+        let member = self.members.iter_mut().find(|(address, _)| leader.contains(address));
+        member.unwrap().1 = None;
+    }
+
+    fn etcdctl(&self) -> Command {
+        let mut command = Command::new("etcdctl");
+        command.env("ETCDCTL_API", "3").args(["--endpoints", &self.endpoints()]);
+        if let Some([ca, cert, key]) = &self.tls {
+            command.args(["--cacert", ca, "--cert", cert, "--key", key]);
+        }
+        command
+    }
+}

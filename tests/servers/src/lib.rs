@@ -1,0 +1,18 @@
+//! Real servers on loopback, in temporary folders, and a shifted clock for child processes.
+//!
+//! Everything here panics if a program is missing, so the tests that use it are marked `#[ignore]`.
+#![cfg(unix)]
+
+mod certificates;
+mod etcd;
+mod faketime;
+mod mariadb;
+mod postgres;
+mod process;
+
+pub use certificates::Certificates;
+pub use etcd::Etcd;
+pub use faketime::{fake_time, shift_clock};
+pub use mariadb::MariaDb;
+pub use postgres::Postgres;
+pub use process::{Process, free_port, wait_until};
