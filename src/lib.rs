@@ -56,16 +56,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(missing_docs, missing_debug_implementations, clippy::missing_errors_doc)]
 
-/// `?` for const functions.
-macro_rules! const_try {
-    ($result:expr) => {
-        match $result {
-            Ok(value) => value,
-            Err(error) => return Err(error),
-        }
-    };
-}
-
+#[macro_use]
+mod const_try;
 mod encoding;
 mod external;
 mod id;

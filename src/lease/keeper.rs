@@ -12,7 +12,7 @@ use crate::error::{Error, StoreError};
 use crate::generator::builder::Order;
 use crate::sync;
 
-/// How often `start` looks again at a node id that it is waiting for.
+/// How often `start` looks again at a held node id, to see whether its holder renews or leaves.
 const POLL: Duration = Duration::from_millis(50);
 /// Each conflict within our own term is one of our earlier writes landing late.
 const MAX_CONFLICTS: usize = 4;
@@ -140,9 +140,10 @@ impl Keeper {
                 wall.is_manual() || before.is_some_and(|was| was.term == held.term && was != *held)
             });
             let pause = match refusal.wait {
-                Some(wait) if !alive && patience.fits(wait, limit) => wait.min(POLL),
+                Some(wait) if !alive && patience.fits(wait, limit) => wait,
                 _ => return Err(refusal.error),
             };
+            let pause = if refusal.held.is_some() { pause.min(POLL) } else { pause };
             patience.spend(pause);
             before = refusal.held;
             sync::sleep(wall.pass(pause));

@@ -167,8 +167,10 @@ impl Fleet {
 
     /// As `Builder::build_sharded` does, but with no thread.
     fn start(self: &Arc<Self>, machine: usize) -> Option<Process> {
-        let given = (!self.roomy && self.below(3) == 0)
-            .then(|| self.below(self.layout.node_count() as usize) as u64);
+        // Picking a free node id lists them all, so in a large fleet most are given one.
+        let nodes = self.layout.node_count() as usize;
+        let given = (!self.roomy && (self.below(nodes) >= 64 || self.below(3) == 0))
+            .then(|| self.below(nodes) as u64);
         let exhaustion =
             [Exhaustion::Fail, Exhaustion::Borrow { max_lead: 3 * TICK }][self.below(2)];
         let rollback = [Rollback::Fail, Rollback::CarryOn { max_gap: 5 * WINDOW }, Rollback::Spare];
