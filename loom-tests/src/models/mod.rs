@@ -73,17 +73,21 @@ fn beside<G: Send + Sync + 'static, T: Send + 'static>(
 /// The calls of each thread, as text. No ID may repeat, and a thread's IDs must rise.
 #[track_caller]
 fn ordered<S: Scheme>(threads: &[&[Call<S>]]) -> String {
-    let rises = |calls: &&[Call<S>]| calls.iter().flatten().is_sorted_by(|a, b| a < b);
-    assert!(threads.iter().all(rises), "out of order: {}", unique(threads));
-    unique(threads)
+    sorted_by(threads, |id| id.to_u64())
 }
 
 /// As `ordered`, where only the ticks have an order.
 #[track_caller]
 fn in_tick_order<S: Scheme>(threads: &[&[Call<S>]]) -> String {
-    let rises = |calls: &&[Call<S>]| calls.iter().flatten().is_sorted_by_key(|id| id.tick());
-    assert!(threads.iter().all(rises), "out of order: {}", unique(threads));
-    unique(threads)
+    sorted_by(threads, |id| id.tick())
+}
+
+#[track_caller]
+fn sorted_by<S: Scheme>(threads: &[&[Call<S>]], key: fn(&Id<S>) -> u64) -> String {
+    let text = unique(threads);
+    let rises = |calls: &&[Call<S>]| calls.iter().flatten().is_sorted_by_key(key);
+    assert!(threads.iter().all(rises), "out of order: {text}");
+    text
 }
 
 #[track_caller]

@@ -65,7 +65,7 @@ fn a_stale_reading_across_a_tick_change_is_no_rollback() {
         let other = beside(&ids, Generator::try_next_id);
         clock.advance(TICK);
         let (ours, theirs) = (ids.try_next_id(), other());
-        assert_eq!(ids.stats().rollbacks, 0);
+        assert_eq!(ids.stats().rollbacks, 0, "a false rollback");
         // A call that starts after both have ended gets a higher ID than either.
         let last = ids.try_next_id();
         assert!([&ours, &theirs].iter().all(|call| call.as_ref().ok() < last.as_ref().ok()));

@@ -27,21 +27,21 @@ pub fn signs(
         ids.step_by((count / SAMPLE) | 1).filter(|id| *id >= 10_u64.pow(15)).collect();
     let large: Vec<u64> = sample.iter().copied().filter(|id| *id > SAFE).collect();
 
-    // A spreadsheet keeps 15 digits. Quiet IDs are multiples of a power of two anyway, so only the
-    // fives in a power of ten are unlikely.
-    let lost = |id: u64| id.ilog10() - 14;
-    if beyond_chance(
-        &sample,
-        |id| id % 10_u64.pow(lost(id)) == 0,
-        |id| 0.2_f64.powi(lost(id) as i32),
-    ) {
-        return Some(Rounding::Spreadsheet);
-    }
-
     // JavaScript prints the fewest digits that name the same double, and pads them with zeros.
     let is_double = |id: u64| id as f64 as u128 == u128::from(id);
     let as_printed = |id: u64| !is_double(id) && (id as f64).to_string().parse() == Ok(id);
     let printed = beyond_chance(&large, as_printed, |id| 0.5_f64.powi(id.ilog2() as i32 - 52));
+
+    // A spreadsheet keeps 15 digits, as JavaScript does for a few. Quiet IDs are multiples of a
+    // power of two anyway, so only the fives in a power of ten are unlikely.
+    let lost = |id: u64| id.ilog10() - 14;
+    let is_short = |id: u64| id.is_multiple_of(10_u64.pow(lost(id)));
+    let longer = large.iter().filter(|id| as_printed(**id) && !is_short(**id)).count();
+    if beyond_chance(&sample, is_short, |id| 0.2_f64.powi(lost(id) as i32))
+        && (!printed || sample.iter().filter(|id| is_short(**id)).count() > longer)
+    {
+        return Some(Rounding::Spreadsheet);
+    }
 
     // Or the double was turned back into an integer. Quiet IDs look the same, but have sequence 0.
     let busy = |id: &u64| layout.decode(*id).is_ok_and(|parts| parts.sequence > 0);

@@ -1,0 +1,88 @@
+use serde_json::{Value, json};
+
+use crate::{User, pipe};
+
+const A: u64 = 194_814_358_709_075_969;
+const B: u64 = A + (5 << 22) + (1 << 12);
+
+fn summary(input: impl AsRef<[u8]>, options: &str) -> Value {
+    let output = pipe(input, &format!("audit --json {options}"));
+    let found = output.objects().pop().unwrap_or_else(|| panic!("{}", output.err));
+    json!(["count", "duplicates", "invalid", "k", "k_ms", "node_count"].map(|key| &found[key]))
+}
+
+#[test]
+fn it_finds_duplicates_with_their_lines_and_measures_order() {
+    let list = format!("{B}\n{A}\n\n{}\n{A}\n", A + 1);
+    assert_eq!(summary(&list, ""), json!([4, 1, 0, 3, 5, 2]));
+    let output = pipe(&list, "audit").ends(1, "").shows("line 5; first at line 2");
+    output.shows("node 0: 3").shows("2 of 4096 on node 0").shows("3 places and 5 ms");
+    pipe(format!("{A}\n{B}"), "audit").ends(0, "").shows("sorted");
+
+    let user = User::new();
+    for name in ["a", "b"] {
+        std::fs::write(user.0.path().join(name), format!("id\n{A}\n")).unwrap();
+    }
+    user.run("audit a b").shows("at b, line 2; first at a, line 2");
+    user.run("audit missing").ends(1, "missing: cannot open it");
+}
+
+#[test]
+fn files_as_people_save_them_give_the_clean_result() {
+    let csv = format!("name,order_id\n\"Doe, \"\"J\"\"\nJr\",{B}\nRoe,{A}\n");
+    let utf16 = |to: fn(u16) -> [u8; 2]| {
+        Vec::from_iter(format!("\u{feff}{csv}").encode_utf16().flat_map(to))
+    };
+    let mut forms = vec![utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
+    let texts = [
+        csv.clone(),
+        format!("\u{feff}Order_ID;n\r\n{B};1\r\n;\r\n\r\n{A};2\r\n"),
+        format!("Orders for 2026\n\nn\torder_id\n1\t{B}\n2\t{A}"),
+        format!("{{\"order_id\":\"{B}\"}}\n{{\"x\":[1],\"ORDER_ID\":{A}}}\n"),
+        format!(" n |      order_id\n---+-----------\n 1 | {B}\n 2 | {A}\n(2 rows)\n\n"),
+        format!("+----------+\n| order_id |\n+----------+\n| {B} |\n| {A} |\n+----------+\n"),
+    ];
+    forms.extend(texts.map(String::into_bytes));
+    for form in forms {
+        assert_eq!(
+            summary(&form, "--column order_id"),
+            json!([2, 0, 0, 1, 5, 2]),
+            "{}",
+            form.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn what_it_cannot_read_it_names() {
+    pipe(format!("a,b\n{A},{B}\n"), "audit").ends(1, "name one with --column");
+    pipe(format!("a,b\n{A},{B}\n"), "audit --column c").ends(1, "no column \"c\"");
+    pipe(b"\x1f\x8b\x08\x00", "audit").ends(1, "gzip");
+    pipe(format!("[{{\"id\":{A}}}]"), "audit").ends(1, "JSON Lines");
+    pipe(format!("id,note\n{A},\"open\n"), "audit").ends(1, "opens on line 2");
+    pipe("1".repeat(2 << 20), "audit").ends(1, "line 1 is longer than the limit of 1 MiB");
+    let output = pipe(format!("{A}\n{}\n", "x".repeat(5000)), "audit --json").ends(1, "line 2");
+    assert!(output.err.len() < 300 && output.objects()[0]["invalid"] == 1);
+}
+
+#[test]
+fn it_sees_rounding_and_skew_and_only_where_they_are() {
+    let ids = || (0..2000).map(|n| 1_294_030_472_427_831_297 + n * n * 1_234_567_891);
+    let rounded_by = |round: fn(u64) -> String| {
+        pipe(Vec::from_iter(ids().map(round)).join("\n"), "audit --json").objects()[0]["rounded_by"]
+            .clone()
+    };
+    assert_eq!(rounded_by(|id| id.to_string()), Value::Null);
+    assert_eq!(rounded_by(|id| (id / 10_000 * 10_000).to_string()), "spreadsheet");
+    assert_eq!(rounded_by(|id| (id as f64).to_string()), "javascript");
+
+    let quiet =
+        Vec::from_iter((0..2000).map(|n| (A - 1 + ((n * 100) << 22)).to_string())).join("\n");
+    assert!(
+        !pipe(quiet, "audit")
+            .ends(0, "id % 16 is uneven")
+            .shows("16.00 times")
+            .err
+            .contains("rounded")
+    );
+}

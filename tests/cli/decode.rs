@@ -1,0 +1,57 @@
+use serde_json::json;
+
+use crate::{pipe, run};
+
+#[test]
+fn it_explains_an_id() {
+    let output = run("decode --layout discord --json 175928847299117063").ends(0, "");
+    let fields = json!({ "time": 41944705796_u64, "worker": 1, "process": 0, "sequence": 7 });
+    let expected = json!({
+        "id": "175928847299117063", "kind": "snowflake", "time": "2016-04-30T11:18:25.796Z",
+        "unix_ms": 1462015105796_u64, "node": 32, "sequence": 7, "fields": fields,
+    });
+    assert_eq!(output.objects(), [expected]);
+    let text =
+        run("decode --layout discord 175928847299117063").shows("worker 1").shows("│000000000111│");
+    assert!(!text.out.contains('\x1b'));
+}
+
+#[test]
+fn it_takes_ids_as_people_paste_them() {
+    let pasted = "\u{feff} \"175928847299117063\",\r\n\n175,928,847,299,117,063\n175 928 847 299 117 063\n\
+        '175_928_847_299_117_063';\n0x271065AC1020007\n";
+    let objects = pipe(pasted, "decode --layout discord --json").ends(0, "").objects();
+    assert_eq!(
+        Vec::from_iter(objects.iter().map(|object| &object["id"])),
+        ["175928847299117063"; 5]
+    );
+
+    let pasted = "{017F22E2-79B0-7CC3-98C4-DC0C0C07398F}\n01fwhe4ydgfk1shh6w1g60eecf\n";
+    let objects = pipe(pasted, "decode --json").ends(0, "").objects();
+    assert_eq!([&objects[0]["unix_ms"], &objects[1]["unix_ms"]], [1645557742000_u64; 2]);
+}
+
+#[test]
+fn a_url_tells_the_layout() {
+    run("decode https://x.com/someone/status/1541815603606036480?s=20")
+        .shows("2022-06-28")
+        .shows("twitter");
+    run("decode https://discord.com/channels/1/2/175928847299117063").shows("2016-04-30");
+    run("decode https://notx.com/a/status/1").ends(1, "only a tweet's");
+}
+
+#[test]
+fn a_bad_line_is_numbered_and_the_rest_go_on() {
+    let output = pipe("1\n1.2316E+18\n\x1b[31m\n8ZZZZZZZZZZZZZZZZZZZZZZZZZ\n2\n", "decode --json");
+    let output = output
+        .ends(1, "line 2: \"1.2316E+18\": this is a fraction")
+        .ends(1, "line 3: \"\\u{1b}[31m\"");
+    assert_eq!(output.ends(1, "more than 128 bits").objects().len(), 2);
+    run("decode -5").ends(1, "never negative");
+}
+
+#[test]
+fn a_date_in_the_future_names_the_presets_that_fit() {
+    run("decode --layout twitter 7102577116159582209").ends(0, "in the future, 2064");
+    run("decode --epoch 2200-01-01 175928847299117063").ends(0, "discord (2016-04-30)");
+}

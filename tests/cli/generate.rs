@@ -1,0 +1,100 @@
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader};
+
+use rimeid::store::Directory;
+use rimeid::{Generator, Lease};
+
+use crate::{User, finish, pipe, run};
+
+#[test]
+fn it_prints_rising_ids_and_says_how_far_they_are_unique() {
+    let output = run("gen -n 10000").ends(0, "unique on this machine only");
+    let ids: Vec<u64> = output.out.lines().map(|line| line.parse().unwrap()).collect();
+    assert!(ids.len() == 10_000 && ids.is_sorted_by(|a, b| a < b));
+    assert_eq!(run("gen -n 0 --node 1").ends(0, "").out, "");
+}
+
+#[test]
+fn run_in_a_loop_it_repeats_nothing() {
+    let user = User::new();
+    for words in ["gen", "gen --node 3", "gen --layout twitter", "gen --kind ticket -n 1"] {
+        let ids: HashSet<_> = (0..15).map(|_| user.run(words).ends(0, "").out).collect();
+        assert_eq!(ids.len(), 15);
+    }
+}
+
+#[test]
+fn every_kind_decodes_as_itself_on_several_threads() {
+    for kind in ["snowflake", "uuid7", "uuid4", "ulid"] {
+        let ids = run(&format!("gen -n 9000 --threads 3 --kind {kind}")).ends(0, "").out;
+        assert_eq!(ids.lines().collect::<HashSet<_>>().len(), 9000);
+        assert_eq!(pipe(ids.lines().next().unwrap(), "decode --json").objects()[0]["kind"], kind);
+    }
+    assert_eq!(run("gen --kind ticket -n 3").out, "1\n2\n3\n");
+}
+
+#[test]
+fn options_and_variables_reach_the_id() {
+    let user = User::new();
+    let variables = [
+        ("RIMEID_LAYOUT", "sonyflake"),
+        ("RIMEID_NODE", "300"),
+        ("RIMEID_STORE", "here"),
+        ("RIMEID_NAMESPACE", "n"),
+    ];
+    let id = finish(user.command("gen --encoding base62").envs(variables), b"").ends(0, "").out;
+    assert_eq!(
+        pipe(id, "decode --json --layout sonyflake --encoding base62").objects()[0]["node"],
+        300
+    );
+    assert!(user.0.path().join("here/n/node-300").exists());
+    user.run("gen --store here --namespace n").ends(1, "is for the layout");
+}
+
+#[test]
+fn it_shares_a_namespace_with_a_service() {
+    let user = User::new();
+    let service = Generator::builder().lease(Lease::new(Directory::new(&user.0))).build().unwrap();
+    let id = user.run("gen --store .").out;
+    assert_eq!((service.node(), &pipe(id, "decode --json").objects()[0]["node"]), (0, &1.into()));
+    user.run("gen --store . --node 0").ends(1, &format!(":{} for another", std::process::id()));
+    let nodes = user.run("nodes --store . --json").objects();
+    assert_eq!([&nodes[0]["state"], &nodes[1]["state"]], ["held", "released"]);
+}
+
+#[test]
+fn bad_settings_are_named() {
+    run("gen --node 1024").ends(2, "node id 1024 does not fit");
+    run("gen --epoch 1401277473").ends(2, "1401277473000");
+    run("gen --epoch 2090-01-01").ends(1, "in the future");
+    run("gen --layout time:28,worker:22,sequence:13 --tick 1s --epoch 1463673600000")
+        .ends(1, "ran out");
+    run("gen --kind ulid --encoding hex").ends(2, "64-bit IDs");
+    for words in [
+        "gen --store redis://u:hunter2@h",
+        "gen postgres://u:hunter2@h",
+        "gen -n etcd://u:hunter2@h",
+    ] {
+        assert!(!run(words).ends(2, "error").err.contains("hunter2"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_closed_pipe_and_ctrl_c_both_release_the_lease() {
+    for (interrupt, code) in [(false, 0), (true, 130)] {
+        let user = User::new();
+        let mut child = user.command("gen -n 1000000000000 --node 1").spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        lines.next().unwrap().unwrap();
+        if interrupt {
+            // SAFETY: the call takes no pointers.
+            unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
+            assert!(lines.by_ref().all(|line| line.unwrap().len() >= 18));
+        }
+        drop(lines);
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(code), &b""[..]));
+        user.run("nodes").shows("released");
+    }
+}

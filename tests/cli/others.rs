@@ -1,0 +1,58 @@
+//! `range`, `layout`, `doctor`, help and completions.
+
+use serde_json::json;
+
+use crate::{User, run};
+
+#[test]
+fn a_range_takes_three_forms_of_time() {
+    let expected = [json!({ "start": "0", "end": (86_400_000_u64 << 22).to_string() })];
+    let dates = run("range --json --from 2025-07-06 --to 2025-07-07").ends(0, "taken as UTC");
+    assert_eq!(dates.objects(), expected);
+    assert_eq!(
+        run("range --json --from 1751760000000 --to 2025-07-07T02:00:00+02:00").objects(),
+        expected
+    );
+    run("range --from 2020-01-01 --to 2025-07-07").ends(0, "clamped");
+    run("range --from 2026-02-30 --to now").ends(2, "a real date");
+    run("range --from 2026-02-02 --to 2026-02-01").ends(2, "ends before it starts");
+    run("range --from 0 --to now --layout worker:10,time:41,sequence:12").ends(2, "top field");
+    run("range --kind uuid7 --from 1645557742000 --to now").shows("017f22e2-79b0-0000");
+}
+
+#[test]
+fn a_layout_is_drawn_or_proposed() {
+    run("layout").ends(0, "").shows("41 bits").shows("4,096,000").shows("2095-03-12");
+    let needs = "layout --nodes 300 --rate 50000 --years 40";
+    run(needs).shows("--layout time:").shows("rimeid::scheme!");
+    let proposal = run(&format!("{needs} --json")).objects().remove(0);
+    let layout: rimeid::Layout = proposal["layout"].as_str().unwrap().parse().unwrap();
+    assert!(
+        layout.bits() == 63 && layout.node_count() >= 300 && layout.ids_per_second() >= 50_000.0
+    );
+    assert!(layout.end_ms() - layout.epoch_ms() > 40 * 365 * 86_400_000);
+    run("layout --nodes 1000000 --rate 1e9 --years 100").ends(1, "more than the 63 there are");
+    run("layout --nodes 3").ends(2, "--rate");
+}
+
+#[test]
+fn the_doctor_says_what_to_do() {
+    let healthy = run("doctor").ends(0, "");
+    assert_eq!(healthy.out.lines().filter(|line| !line.starts_with(' ')).count(), 7);
+    run("doctor --layout time:20,sequence:1").ends(1, "").shows("Move to a layout");
+    let user = User::new();
+    std::fs::write(user.0.path().join("file"), "").unwrap();
+    user.run("doctor --store file").ends(1, "").shows("Check --store");
+}
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let completions = run("completions bash").ends(0, "").out;
+    for command in
+        ["", "gen", "decode", "range", "layout", "audit", "nodes", "doctor", "completions"]
+    {
+        run(&format!("{command} --help")).ends(0, "").shows("Examples:");
+        assert!(completions.contains(command));
+    }
+    run("").ends(2, "Usage");
+}
