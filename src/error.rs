@@ -50,7 +50,7 @@ pub enum Error {
     #[non_exhaustive]
     BlockTooLarge {
         /// The largest block there is.
-        max: u64,
+        max: usize,
     },
     /// A [`Backfill`](crate::Backfill) has used every sequence number of a tick.
     #[non_exhaustive]
@@ -134,7 +134,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// How long to wait before trying again, where time alone will mend it.
+    /// How long to wait before trying again, where time alone will mend it. An error that
+    /// waits on a store, such as `LeaseExpired`, has none.
     pub fn retry_after(&self) -> Option<Duration> {
         match *self {
             Self::SequenceUsedUp { retry_after } | Self::ClockBehind { retry_after, .. } => {

@@ -52,7 +52,7 @@ impl<S> Id<S> {
 
     /// The ID in one of the text forms, without allocating.
     #[inline]
-    pub const fn encode(self, encoding: Encoding) -> Text {
+    pub const fn to_text(self, encoding: Encoding) -> Text {
         encoding.encode(self.raw)
     }
 }
@@ -75,7 +75,7 @@ impl<S: AnyScheme> Id<S> {
     ///
     /// If the text is not in that form, or its value lies outside the layout.
     #[inline]
-    pub const fn decode(text: &str, encoding: Encoding) -> Result<Self, ValueError> {
+    pub const fn from_text(text: &str, encoding: Encoding) -> Result<Self, ValueError> {
         Self::from_u64(const_try!(encoding.decode(text)))
     }
 }
@@ -212,7 +212,7 @@ impl<S: AnyScheme> FromStr for Id<S> {
     type Err = ValueError;
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
-        Self::decode(text, Encoding::Decimal)
+        Self::from_text(text, Encoding::Decimal)
     }
 }
 

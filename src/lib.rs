@@ -10,12 +10,13 @@
 //!
 //! # Promises
 //!
-//! 1. **Unique.** In one process always: across threads, rebuilt generators, clock steps and `fork`.
-//!    With a [`Lease`], also across restarts, crashes, pauses and machines, whatever any clock says.
+//! 1. **Unique.** In one process always: across threads, rebuilt generators and clock steps, and a
+//!    generator that `fork` copies stops. With a [`Lease`], also across processes, restarts, crashes,
+//!    pauses and machines, whatever any clock says. Only a test's [`ManualClock`] stands apart.
 //! 2. **Ordered.** A [`Generator`]'s IDs rise strictly. [`Sharded`] and [`Local`] are ordered by tick.
 //! 3. **Truthful.** An ID's time is the wall clock's to within a tick, unless you choose a policy
-//!    that allows a stated gap.
-//! 4. **Lock-free.** `try_next_id` takes no lock, allocates nothing and does no I/O.
+//!    that allows a stated gap. UUIDv7 and ULID keep their last time through a step back.
+//! 4. **Lock-free.** A generator's `try_next_id` takes no lock, allocates nothing and does no I/O.
 //! 5. **Bounded.** No call waits without a limit, panics on input or wraps a field.
 //!
 //! # Where to look

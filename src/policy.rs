@@ -50,7 +50,7 @@ pub enum Rollback {
     /// IDs **sort below** earlier ones. Fails if every spare has been used at a later time too.
     ///
     /// Spares come from [`Builder::spare_nodes`](crate::Builder::spare_nodes) or
-    /// [`Lease::spares`](crate::Lease::spares).
+    /// [`Lease::spare_count`](crate::Lease::spare_count).
     Spare,
 }
 

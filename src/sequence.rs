@@ -144,16 +144,12 @@ impl Sequence {
         want: Want,
         start: Start,
     ) -> Result<Range<u64>, u64> {
-        let used = self.ticks_used(word);
-        if self.number(word) > 0
-            && ticks.contains(&self.tick(word))
+        if ticks.contains(&self.tick(word))
             && let Some(slots) = self.stay(word, want)
         {
             return Ok(slots);
         }
-        if self.number(word) > 0 && self.tick(word) >= ticks.end {
-            return Err(self.tick(word));
-        }
+        let used = self.ticks_used(word);
         let tick = used.max(ticks.start);
         if tick >= ticks.end {
             return Err(tick);

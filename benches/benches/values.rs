@@ -36,18 +36,18 @@ fn text(criterion: &mut Criterion) {
     // A macro, so that each form is a constant, as it is in a caller's code.
     macro_rules! forms {
         ($($form:expr),*) => {$(
-            let text = id.encode($form);
+            let text = id.to_text($form);
             group.bench_function(format!("encode {}", $form), |b| {
-                b.iter(|| _ = black_box(black_box(id).encode($form).as_str()));
+                b.iter(|| _ = black_box(black_box(id).to_text($form).as_str()));
             });
             group.bench_function(format!("decode {}", $form), |b| {
-                b.iter(|| <Id>::decode(black_box(&text), $form).unwrap());
+                b.iter(|| <Id>::from_text(black_box(&text), $form).unwrap());
             });
         )*};
     }
     forms!(Encoding::Decimal, Encoding::Hex, Encoding::Base32, Encoding::Base62);
 
-    let (theirs, text) = (SnowflakeTwitterId::from_raw(RAW), id.encode(Encoding::Base32));
+    let (theirs, text) = (SnowflakeTwitterId::from_raw(RAW), id.to_text(Encoding::Base32));
     assert_eq!(theirs.encode().as_str(), text.as_str());
     group.bench_function("encode base32, ferroid", |b| {
         b.iter(|| _ = black_box(black_box(theirs).encode().as_str()));

@@ -20,7 +20,8 @@ use crate::unix_time;
 
 /// A generator's source of time.
 ///
-/// No choice here affects uniqueness. `docs/performance.md` has what each one costs.
+/// No choice here affects uniqueness, but generators on a [`ManualClock`] do not share their state.
+/// `docs/performance.md` has what each one costs.
 #[derive(Clone)]
 pub struct Clock {
     wall: Wall,

@@ -13,6 +13,7 @@ mod wait;
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 pub(crate) use frame::{Frame, Sharing};
 pub use monitor::{Health, Stats};
@@ -35,6 +36,8 @@ pub(crate) trait Renewer: Send + Sync {
     fn nudge(&self);
     /// Whether the last renewal failed. It does not block.
     fn is_failing(&self) -> bool;
+    /// The time between two renewals.
+    fn period(&self) -> Duration;
     /// Why the last renewal failed, if it did.
     fn trouble(&self) -> Option<Error>;
     /// Shuts the lanes and gives back what is left of their windows.

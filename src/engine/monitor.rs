@@ -34,12 +34,15 @@ pub struct Health {
     pub problem: Option<Error>,
     /// How long the reserved window lasts without a renewal; `None` without a lease.
     pub lease_left: Option<Duration>,
+    pub(crate) ready: bool,
 }
 
 impl Health {
-    /// Whether nothing is wrong: the answer for a readiness probe.
+    /// The answer for a readiness probe: `false` if calls fail now, or if renewals are failing and
+    /// less than a quarter of the lease's window is left. So a store's short outage does not take a
+    /// whole fleet out of service.
     pub fn is_ready(&self) -> bool {
-        self.problem.is_none()
+        self.ready
     }
 }
 
@@ -95,16 +98,16 @@ impl Engine {
         let renewer = match (&refusal, &self.renewer) {
             (Some(Error::Closed | Error::Forked), renewer) | (_, renewer @ None) => {
                 let lease_left = renewer.as_ref().map(|_| Duration::ZERO);
-                return Health { problem: refusal, lease_left };
+                return Health { ready: refusal.is_none(), problem: refusal, lease_left };
             }
             (_, Some(renewer)) => renewer,
         };
         let until = (0..self.shards).map(|seat| self.routes.roster().lane(seat).window().end).min();
         let end = until.map(|until| self.frame.layout.tick_start(until));
-        Health {
-            problem: renewer.trouble().or(refusal),
-            lease_left: end.map(|end| end.saturating_sub(self.timer.wall.now())),
-        }
+        let (trouble, left) =
+            (renewer.trouble(), end.unwrap_or_default().saturating_sub(self.timer.wall.now()));
+        let ready = refusal.is_none() && (trouble.is_none() || left >= renewer.period());
+        Health { problem: trouble.or(refusal), lease_left: Some(left), ready }
     }
 
     /// The first node id in ordinary use.

@@ -50,14 +50,14 @@ impl Engine {
         let mut refusal = Error::Closed;
         for turn in 0..rounds * len {
             let attempt = Attempt { want, run_ahead: turn >= len, spare };
-            let seat = seats.start + (core % len + turn) % len;
+            let seat = seats.start + (core + turn) % len;
             match self.try_seat(seat, attempt) {
                 Ok(grant) => {
                     self.routes.point(core, seat);
                     return Ok(grant);
                 }
                 // A lane that is only full will serve again soonest, so that is the reason to give.
-                Err(_) if turn % len > 0 && matches!(refusal, Error::SequenceUsedUp { .. }) => {}
+                Err(_) if matches!(refusal, Error::SequenceUsedUp { .. }) => {}
                 Err(error) => refusal = error,
             }
         }

@@ -50,7 +50,7 @@ impl<'de, S: AnyScheme> Deserialize<'de> for Id<S> {
 /// `None` stands for a plain number.
 fn write<S, W: Serializer>(id: Id<S>, form: Option<Encoding>, to: W) -> Result<W::Ok, W::Error> {
     match form {
-        Some(encoding) if to.is_human_readable() => to.serialize_str(&id.encode(encoding)),
+        Some(encoding) if to.is_human_readable() => to.serialize_str(&id.to_text(encoding)),
         _ => to.serialize_u64(id.into()),
     }
 }
@@ -81,7 +81,7 @@ impl<S: AnyScheme> de::Visitor<'_> for Visitor<S> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Id<S>, E> {
-        Id::decode(text, self.0).map_err(E::custom)
+        Id::from_text(text, self.0).map_err(E::custom)
     }
 
     fn visit_u64<E: de::Error>(self, raw: u64) -> Result<Id<S>, E> {

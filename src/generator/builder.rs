@@ -167,8 +167,9 @@ impl<S> Builder<S> {
     /// Starts each quiet tick at a scattered sequence number, for data sharded by `id % N`.
     ///
     /// Without it, low traffic gives nearly every ID the sequence number 0. With it, buckets are
-    /// even for any `N` up to a quarter of a tick's IDs. Order holds, and a tick that follows a busy
-    /// one starts at 0, so only the first tick of a burst loses any capacity.
+    /// even for any `N` up to a quarter of a tick's IDs (of one shard's, in a `Sharded`). Order
+    /// holds, and a tick that follows a busy one starts at 0, so only the first tick of a burst
+    /// loses any capacity.
     pub fn spread(mut self, spread: bool) -> Self {
         self.settings.spread = spread;
         self

@@ -28,8 +28,8 @@ macro_rules! calls {
             ///
             /// # Errors
             ///
-            /// As [`next_id`](Self::next_id), and wherever that would wait;
-            /// [`Error::retry_after`] then says for how long.
+            /// As [`next_id`](Self::next_id), and wherever that would wait. If the wait is for
+            /// the clock, [`Error::retry_after`] says how long.
             #[inline]
             pub fn try_next_id(&self) -> Result<Id<S>, Error> {
                 match self.quick(Want::ONE) {
@@ -67,7 +67,7 @@ macro_rules! calls {
                 let (count, max) = (count as u64, self.engine.frame.sequence.capacity());
                 match count {
                     0 => Ok(Block::default()),
-                    _ if count > max => Err(Error::BlockTooLarge { max }),
+                    _ if count > max => Err(Error::BlockTooLarge { max: max as usize }),
                     _ => self.block(Want { least: count, most: count }),
                 }
             }

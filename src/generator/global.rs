@@ -31,7 +31,8 @@ thread_local! {
 /// fails at boot and not on the first request.
 ///
 /// It holds a [`Generator`] by default, and can hold a [`Sharded`](crate::Sharded) or
-/// [`Tickets`](crate::Tickets) as well.
+/// [`Tickets`](crate::Tickets) as well. It is set once, so a server that forks its workers calls
+/// [`init`](Self::init) in each of them, after the fork.
 ///
 /// ```
 /// use rimeid::{Generator, Global};

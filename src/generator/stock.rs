@@ -51,15 +51,16 @@ impl<'a> Stock<'a> {
     #[cold]
     #[inline(never)]
     pub(super) fn next(&self, engine: &'a Engine, path: SlowPath) -> Result<u64, Error> {
-        let mut want = Want::ONE;
+        // Read before the clock is, since a user's clock could come back here for another generator.
+        let (at, mut want) = (self.at.get(), Want::ONE);
         if let Some(block) = self.block.get()
             && let anchor = block.lane.anchor()
             && engine.timer.is_fresh(anchor)
             && block.lane.gate() == block.gate
         {
-            if self.at.get() != block.last {
+            if at != block.last {
                 self.block.set(Some(Block { anchor, ..block }));
-                return Ok(self.hand_out(self.at.get() + block.step));
+                return Ok(self.hand_out(at + block.step));
             }
             let largest = (engine.frame.sequence.capacity() / 16).max(1);
             want = Want::up_to(largest.min(2 * block.len));

@@ -90,8 +90,9 @@ impl fmt::Debug for Layout {
 
 #[cfg(feature = "std")]
 impl Layout {
-    /// A name that two layouts share exactly when they give the same IDs: field names and the way
-    /// the node id is cut into parts do not count. Stores keep it, so its form is fixed for good.
+    /// A name that two layouts share when they give the same IDs. Field names and the way the node
+    /// id is cut into parts do not count, nor does the width of the time or node id that is on top.
+    /// Stores keep it, so its form is fixed for good.
     pub(crate) fn shape(&self) -> String {
         let mut runs: Vec<(char, u32)> = Vec::new();
         for field in self.fields() {
@@ -105,7 +106,11 @@ impl Layout {
                 _ => runs.push((role, field.bits())),
             }
         }
-        let runs: String = runs.iter().map(|(role, bits)| format!("{role}{bits}")).collect();
+        let run = |(at, (role, bits)): (usize, &(char, u32))| match (at, role) {
+            (0, 't' | 'n') => role.to_string(),
+            _ => format!("{role}{bits}"),
+        };
+        let runs: String = runs.iter().enumerate().map(run).collect();
         format!("{runs}-{}ns-{}", self.tick.as_nanos(), self.epoch_ms)
     }
 }

@@ -12,16 +12,16 @@ use crate::worker::Worker;
 pub(super) struct Background {
     keeper: Arc<Mutex<Keeper>>,
     worker: Worker,
+    period: Duration,
 }
 
 pub(super) fn start(keeper: Keeper, window: Duration) -> Result<Background, Error> {
     let keeper = Arc::new(Mutex::new(keeper));
     let theirs = Arc::clone(&keeper);
-    let retry = (window / 20).min(Duration::from_millis(500));
-    let worker =
-        Worker::start("rimeid-lease", Some(window / 4), retry, move || lock(&theirs).renew())
-            .inspect_err(|_| drop(lock(&keeper).close()))?;
-    Ok(Background { keeper, worker })
+    let (period, retry) = (window / 4, (window / 20).min(Duration::from_millis(500)));
+    let worker = Worker::start("rimeid-lease", Some(period), retry, move || lock(&theirs).renew())
+        .inspect_err(|_| drop(lock(&keeper).close()))?;
+    Ok(Background { keeper, worker, period })
 }
 
 impl Renewer for Background {
@@ -31,6 +31,10 @@ impl Renewer for Background {
 
     fn is_failing(&self) -> bool {
         self.worker.is_failing()
+    }
+
+    fn period(&self) -> Duration {
+        self.period
     }
 
     fn trouble(&self) -> Option<Error> {

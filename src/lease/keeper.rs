@@ -61,15 +61,16 @@ impl Keeper {
         (0..self.posts.len()).map(|index| self.renew_post(index, now)).fold(Ok(()), Result::and)
     }
 
-    /// Shuts callers out and gives back what they did not use. Nothing is renewed afterwards.
+    /// Shuts callers out and gives back what they did not use. Nothing is renewed afterwards. It
+    /// stops at the first failure, so that a store that is down costs one time-out.
     pub(crate) fn close(&mut self) -> Result<(), Error> {
+        self.roster = Roster::new(Vec::new());
         let tenures = std::mem::take(&mut self.posts).into_iter().filter_map(|post| post.tenure);
-        let release = |mut tenure: Tenure| {
-            let until = tenure.node.shut();
+        let shut: Vec<_> = tenures.map(|tenure| (tenure.node.shut(), tenure)).collect();
+        shut.into_iter().try_for_each(|(until, mut tenure)| {
             self.rewrite(&mut tenure, |old| Entry { until, released: true, ..old.clone() })
                 .map(drop)
-        };
-        tenures.map(release).fold(Ok(()), Result::and)
+        })
     }
 
     fn renew_post(&mut self, index: usize, now: Duration) -> Result<(), Error> {

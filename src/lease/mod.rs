@@ -116,7 +116,7 @@ impl Lease {
 
     /// Also holds this many free node ids for [`Rollback::Spare`](crate::Rollback::Spare). It picks
     /// those that have rested longest.
-    pub fn spares(self, spares: usize) -> Self {
+    pub fn spare_count(self, spares: usize) -> Self {
         Self { spares, ..self }
     }
 

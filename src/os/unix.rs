@@ -10,7 +10,7 @@ use std::{io, ptr, slice};
 #[inline]
 pub(crate) fn current_core() -> usize {
     // SAFETY: the call has no arguments and no preconditions.
-    unsafe { libc::sched_getcpu() as usize }
+    unsafe { libc::sched_getcpu() as u16 }.into()
 }
 
 /// Has `fork` call `before`, and then `parent` or `child`, on the thread that forks.

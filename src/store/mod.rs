@@ -76,29 +76,36 @@ pub trait Store: Send + Sync + 'static {
     }
 }
 
-impl<S: Store + ?Sized> Store for Arc<S> {
-    fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
-        S::get(self, namespace, key)
-    }
+macro_rules! through {
+    ($pointer:ident) => {
+        impl<S: Store + ?Sized> Store for $pointer<S> {
+            fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
+                S::get(self, namespace, key)
+            }
 
-    fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
-        S::list(self, namespace)
-    }
+            fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
+                S::list(self, namespace)
+            }
 
-    fn compare_and_swap(
-        &self,
-        namespace: &Name,
-        key: &Name,
-        expected: Option<&str>,
-        new: &str,
-    ) -> Result<bool, StoreError> {
-        S::compare_and_swap(self, namespace, key, expected, new)
-    }
+            fn compare_and_swap(
+                &self,
+                namespace: &Name,
+                key: &Name,
+                expected: Option<&str>,
+                new: &str,
+            ) -> Result<bool, StoreError> {
+                S::compare_and_swap(self, namespace, key, expected, new)
+            }
 
-    fn now(&self) -> Result<Option<SystemTime>, StoreError> {
-        S::now(self)
-    }
+            fn now(&self) -> Result<Option<SystemTime>, StoreError> {
+                S::now(self)
+            }
+        }
+    };
 }
+
+through!(Arc);
+through!(Box);
 
 /// The store at `location`: a directory's path, `postgres://...`, `etcd://...` or `etcds://...`.
 /// It is not contacted yet.
@@ -118,17 +125,29 @@ pub fn open(location: &str) -> Result<Arc<dyn Store>, Error> {
         Some("etcd" | "etcds") => Ok(Arc::new(Etcd::new(location)?)),
         #[cfg(not(feature = "etcd"))]
         Some("etcd" | "etcds") => refuse("this needs rimeid's `etcd` feature"),
-        // Taken as a path, a mistyped URL would quietly give each machine a store of its own.
-        _ if location.trim().is_empty()
-            || location.contains("://")
-            || (location.contains('=') && location.contains(' '))
-            || location.contains("password=")
-            || scheme
-                .as_ref()
-                .is_some_and(|scheme| scheme.len() > 1 && !scheme.contains(['/', '\\'])) =>
-        {
+        _ if !is_path(location) => {
             refuse("give a directory's path, or a URL that starts postgres://, etcd:// or etcds://")
         }
         _ => Ok(Arc::new(Directory::new(location))),
     }
+}
+
+/// Taken as a path, a mistyped URL would quietly give each machine a store of its own.
+fn is_path(location: &str) -> bool {
+    let before_colon = location.split_once(':').map(|(before, _)| before);
+    // One letter before a colon is a drive's.
+    let has_scheme = before_colon.is_some_and(|word| word.len() > 1 && !word.contains(['/', '\\']));
+    let has_login =
+        before_colon.is_some_and(|word| word.len() > 1 && location[word.len()..].contains('@'));
+    let lacks_colon = location.split_once("//").is_some_and(|(word, _)| {
+        ["postgres", "postgresql", "etcd", "etcds"].contains(&&*word.trim().to_ascii_lowercase())
+    });
+    let has_settings =
+        location.contains("password=") || location.contains('=') && location.contains(' ');
+    !(location.trim().is_empty()
+        || location.contains("://")
+        || has_scheme
+        || has_login
+        || lacks_colon
+        || has_settings)
 }

@@ -11,21 +11,22 @@ use super::{Name, Store, StoreError};
 use crate::error::Error;
 
 /// Read committed makes the loser of a race see the winner's row instead of failing, and a commit
-/// must reach the disk even where the server's default says otherwise.
+/// must reach the disk, and a synchronous replica's, even where the server's default says otherwise.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     SELECT set_config('synchronous_commit', 'on', true) \
-    WHERE current_setting('synchronous_commit') = 'off'";
+    WHERE current_setting('synchronous_commit') IN ('off', 'local', 'remote_write')";
 
 /// `IF NOT EXISTS` alone can fail when two sessions race, so they queue on an advisory lock.
 const CREATE: &str = "SELECT pg_advisory_xact_lock(hashtext('rimeid_records')); \
-    CREATE TABLE IF NOT EXISTS rimeid_records \
+    CREATE TABLE IF NOT EXISTS public.rimeid_records \
     (namespace text NOT NULL, key text NOT NULL, record text NOT NULL, PRIMARY KEY (namespace, key))";
 
 const UNDEFINED_TABLE: &str = "42P01";
 
-/// A store in the table `rimeid_records`, which it creates on the first write.
+/// A store in the table `public.rimeid_records`, which it creates on the first write. The schema is
+/// fixed, since with `search_path` two roles could each get a table of their own.
 ///
-/// The URL is libpq's. For TLS add `?sslmode=verify-full`, with `sslrootcert=FILE` for a private
+/// sqlx reads the URL, and ignores options that it does not know. For TLS add `?sslmode=verify-full`, with `sslrootcert=FILE` for a private
 /// authority and `sslcert` and `sslkey` for a client certificate.
 ///
 /// Each request opens its own connection, so a fleet holds none while idle, and neither a restart
@@ -43,15 +44,20 @@ impl Postgres {
     ///
     /// If the URL is malformed.
     pub fn new(url: &str) -> Result<Self, Error> {
-        // A stray `/`, `?` or `#` in a password would move the rest of it into the host or the
-        // database name, and from there into messages.
+        // A stray `/`, `?` or `#` in a password, or `&` typed for `?`, would move it into the host or
+        // the database name, and from there into messages. sqlx logs the options that it ignores.
+        let stray = |rest: &str| {
+            let (path, options) = rest.split_once('?').unwrap_or((rest, ""));
+            let mut names = options.split('&').filter_map(|option| option.split('=').next());
+            let is_secret =
+                |name: &str| name != "password" && name.to_lowercase().contains("password");
+            rest.contains('@') || path.contains('=') || names.any(is_secret)
+        };
         let after_host = url
             .split_once("://")
             .map(|(_, rest)| rest.find(['/', '?', '#']).map_or("", |end| &rest[end..]));
-        match (after_host, url.parse()) {
-            (Some(rest), Ok(options)) if !rest.contains('@') => {
-                Ok(Self { options, timeout: DEFAULT_TIMEOUT })
-            }
+        match after_host.filter(|rest| !stray(rest)).map(|_| url.parse()) {
+            Some(Ok(options)) => Ok(Self { options, timeout: DEFAULT_TIMEOUT }),
             _ => Err(Error::setting(
                 "store",
                 "the URL is not postgres://user:password@host:port/database?option=value, or an \
@@ -129,13 +135,13 @@ fn is_missing_table(error: &sqlx::Error) -> bool {
 
 impl Store for Postgres {
     fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
-        let sql = "SELECT record FROM rimeid_records WHERE namespace = $1 AND key = $2";
+        let sql = "SELECT record FROM public.rimeid_records WHERE namespace = $1 AND key = $2";
         let rows = self.run(sql, &[namespace.as_str(), key.as_str()])?;
         rows.first().map(|row| self.text(row, 0)).transpose()
     }
 
     fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
-        let sql = "SELECT key, record FROM rimeid_records WHERE namespace = $1";
+        let sql = "SELECT key, record FROM public.rimeid_records WHERE namespace = $1";
         let mut records = Vec::new();
         for row in self.run(sql, &[namespace.as_str()])? {
             if let Ok(key) = self.text(&row, 0)?.parse() {
@@ -155,12 +161,12 @@ impl Store for Postgres {
         let (namespace, key) = (namespace.as_str(), key.as_str());
         let rows = match expected {
             None => self.run(
-                "INSERT INTO rimeid_records (namespace, key, record) VALUES ($1, $2, $3) \
+                "INSERT INTO public.rimeid_records (namespace, key, record) VALUES ($1, $2, $3) \
                  ON CONFLICT DO NOTHING RETURNING 1",
                 &[namespace, key, new],
             ),
             Some(expected) => self.run(
-                "UPDATE rimeid_records SET record = $3 \
+                "UPDATE public.rimeid_records SET record = $3 \
                  WHERE namespace = $1 AND key = $2 AND record = $4 RETURNING 1",
                 &[namespace, key, new, expected],
             ),

@@ -121,3 +121,8 @@ fn a_step_back_shows_by_the_end_of_the_tick() {
     machine.pass(1000 * MICROSECOND, 0.0);
     assert!(matches!(machine.ids.next_id(), Err(Error::ClockBehind { .. })));
 }
+
+#[test]
+fn an_anchor_falls_short_by_one_part_in_1024() {
+    assert_eq!(Tsc::new(quanta::Clock::mock().0).counts(1024 * MICROSECOND), 1_023_000);
+}

@@ -2,6 +2,7 @@
 
 mod counter;
 mod frozen;
+mod hot_path;
 mod simulation;
 
 use std::time::Duration;
@@ -16,12 +17,16 @@ use crate::{Generator, Layout};
 /// Where clocks start.
 const T: Duration = Duration::from_secs(1_800_000_000);
 
-/// A generator of the default layout, which stands alone.
-fn generator_on(timer: Timer) -> Generator {
-    let frame = Frame::new(Layout::DEFAULT, 0, Sharing::Alone);
+/// An engine of the default layout, which stands alone.
+fn engine_on(timer: Timer, shard_bits: u32) -> Engine {
+    let frame = Frame::new(Layout::DEFAULT, shard_bits, Sharing::Alone);
     let roster = Roster::new(vec![frame.node(0, 0..frame.tick_limit()).unwrap()]);
     let policy = Policy::new(&frame.layout, None, Rollback::Fail, Start::Zero);
-    Generator::on(Engine::new(frame, timer, policy, roster, 1, None).unwrap())
+    Engine::new(frame, timer, policy, roster, 1, None).unwrap()
+}
+
+fn generator_on(timer: Timer) -> Generator {
+    Generator::on(engine_on(timer, 0))
 }
 
 #[test]

@@ -37,7 +37,8 @@ impl TicketsBuilder {
     }
 
     /// Adds a store, so that any one of them can be down. With two, the first gives the odd tickets
-    /// and the second the even ones. Every process must list the same stores in the same order.
+    /// and the second the even ones. Every process must list the same stores in the same order,
+    /// and all must be up the first time.
     pub fn or_store(mut self, store: impl Store) -> Self {
         self.stores.push(Arc::new(store));
         self
@@ -83,14 +84,21 @@ impl TicketsBuilder {
         if self.sizes.is_empty() || *self.sizes.start() == 0 {
             return Err(Error::setting("block_size", "give a range of sizes from 1 up"));
         }
-        let (mut sources, mut outcome) = (Vec::new(), Err(Error::TicketsUsedUp));
-        for (index, store) in (0..).zip(self.stores) {
+        let counter = |(index, store): (u64, _)| {
             let offset = self.offset + index * self.step;
             let end = self.last.checked_sub(offset).map_or(0, |room| room / step + 1);
             let bounds = self.start.saturating_sub(offset).div_ceil(step)..end;
-            let space = Namespace { store, namespace: self.namespace.clone() };
-            let (source, first) =
-                Source::start(Counter { space, offset, step, bounds }, self.sizes.clone())?;
+            Counter {
+                space: Namespace { store, namespace: self.namespace.clone() },
+                offset,
+                step,
+                bounds,
+            }
+        };
+        let counters: Arc<[Counter]> = (0_u64..).zip(self.stores).map(counter).collect();
+        let (mut sources, mut outcome) = (Vec::new(), Err(Error::TicketsUsedUp));
+        for index in 0..counters.len() {
+            let (source, first) = Source::start(Arc::clone(&counters), index, self.sizes.clone())?;
             if let Err(error @ Error::Record { .. }) = first {
                 return Err(error);
             }

@@ -10,7 +10,6 @@ use crate::store::record::{self, Namespace};
 const MAX_CONFLICTS: usize = 200;
 
 /// The tickets `offset`, `offset + step`, `offset + 2 × step` and so on, numbered from 0.
-#[derive(Clone)]
 pub(crate) struct Counter {
     pub(crate) space: Namespace,
     pub(crate) offset: u64,
@@ -21,23 +20,34 @@ pub(crate) struct Counter {
 
 impl Counter {
     /// Reserves up to `size` numbers. If the reply is lost they are never used, which leaves a gap.
-    pub(crate) fn reserve(&self, size: u64) -> Result<Range<u64>, Error> {
-        let key = Name::trusted("tickets");
+    ///
+    /// A new counter is made only once `all` the counters are seen to fit together. One that is out
+    /// of reach may have been counting alone, and have given out this one's tickets.
+    pub(crate) fn reserve(&self, size: u64, all: &[Self]) -> Result<Range<u64>, Error> {
         for _ in 0..MAX_CONFLICTS {
-            let old = self.space.get(&key)?;
-            let taken = old.as_deref().map_or(Ok(0), |text| self.read(text));
-            let start = taken.map_err(self.space.blame(&key))?.max(self.bounds.start);
+            let (old, taken) = self.get()?;
+            if old.is_none() {
+                all.iter().try_for_each(|counter| counter.get().map(drop))?;
+            }
+            let start = taken.max(self.bounds.start);
             let end = start.saturating_add(size).min(self.bounds.end);
             if start >= end {
                 return Err(Error::TicketsUsedUp);
             }
             let new =
                 record::write(&[("offset", &self.offset), ("step", &self.step), ("taken", &end)]);
-            if self.space.swap(&key, old.as_deref(), &new)? {
+            if self.space.swap(&key(), old.as_deref(), &new)? {
                 return Ok(start..end);
             }
         }
         Err(StoreError::new("too many processes contend for the tickets; use larger blocks").into())
+    }
+
+    /// The record, and how many numbers are taken.
+    fn get(&self) -> Result<(Option<String>, u64), Error> {
+        let text = self.space.get(&key())?;
+        let taken = text.as_deref().map_or(Ok(0), |text| self.read(text));
+        Ok((text, taken.map_err(self.space.blame(&key()))?))
     }
 
     fn read(&self, text: &str) -> Result<u64, String> {
@@ -51,4 +61,8 @@ impl Counter {
         }
         record::parse(taken)
     }
+}
+
+fn key() -> Name {
+    Name::trusted("tickets")
 }

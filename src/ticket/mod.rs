@@ -95,7 +95,8 @@ impl Tickets {
     ///
     /// # Errors
     ///
-    /// [`Error::TicketsPending`] if no block is at hand; [`health`](Self::health) tells why.
+    /// [`Error::TicketsPending`] if no block is at hand, or another caller is just swapping it in;
+    /// [`health`](Self::health) tells of trouble. Also if the counter has ended, and in a forked child.
     #[inline]
     pub fn try_next_id(&self) -> Result<u64, Error> {
         self.origin.check()?;
@@ -103,15 +104,21 @@ impl Tickets {
         self.sources[active].take().map_or_else(|| self.move_on(active), Ok)
     }
 
-    /// Whether every store gave its last block. With two stores, tickets go on while one is down.
+    /// It has a problem if any store failed to give a block, and is ready unless all did.
     pub fn health(&self) -> Health {
         let trouble = || self.sources.iter().find_map(|source| source.worker.trouble());
-        Health { problem: self.origin.check().err().or_else(trouble), lease_left: None }
+        let ready = self.origin.is_here() && !self.is_failing();
+        Health { problem: self.origin.check().err().or_else(trouble), lease_left: None, ready }
+    }
+
+    fn is_failing(&self) -> bool {
+        self.sources.iter().all(|source| source.worker.is_failing())
     }
 
     /// Takes the stores in turn, a block each, so that their counters stay close.
     #[cold]
     fn move_on(&self, active: usize) -> Result<u64, Error> {
+        let ended = self.sources.iter().all(Source::has_ended);
         for turn in 1..=self.sources.len() {
             let index = (active + turn) % self.sources.len();
             if let Some(ticket) = self.sources[index].swap_and_take() {
@@ -119,7 +126,7 @@ impl Tickets {
                 return Ok(ticket);
             }
         }
-        Err(Error::TicketsPending)
+        Err(if ended { Error::TicketsUsedUp } else { Error::TicketsPending })
     }
 
     #[cold]
@@ -127,8 +134,7 @@ impl Tickets {
         if error != Error::TicketsPending {
             return Err(error);
         }
-        let failing = self.sources.iter().all(|source| source.worker.is_failing());
-        if patience.allows(POLL, if failing { GRACE } else { MAX_WAIT }) {
+        if patience.allows(POLL, if self.is_failing() { GRACE } else { MAX_WAIT }) {
             return Ok(POLL);
         }
         Err(self.health().problem.unwrap_or(error))

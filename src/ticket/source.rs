@@ -2,11 +2,13 @@
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::counter::Counter;
 use super::dispenser::Dispenser;
 use crate::error::Error;
+use crate::sync::AtomicBool;
 use crate::worker::Worker;
 
 const RETRY: Duration = Duration::from_millis(100);
@@ -17,23 +19,30 @@ pub(super) struct Source {
     dispenser: Arc<Dispenser>,
     offset: u64,
     step: u64,
+    /// Whether the counter has no more blocks. Relaxed: it only picks which error to give.
+    ended: Arc<AtomicBool>,
     pub(super) worker: Worker,
 }
 
 impl Source {
     /// Fetches the first block, and tells how that went. If it failed, the thread keeps trying.
     pub(super) fn start(
-        counter: Counter,
+        counters: Arc<[Counter]>,
+        index: usize,
         sizes: RangeInclusive<u64>,
     ) -> Result<(Self, Result<(), Error>), Error> {
         let dispenser = Arc::new(Dispenser::new());
-        let (offset, step, theirs) = (counter.offset, counter.step, Arc::clone(&dispenser));
+        let Counter { offset, step, .. } = counters[index];
+        let ended = Arc::new(AtomicBool::new(false));
+        let (theirs, their_ended) = (Arc::clone(&dispenser), Arc::clone(&ended));
         let mut last: Option<(u64, Instant)> = None;
         let mut fetch = move || {
             if !theirs.has_next_block() {
                 let size =
                     last.map_or(*sizes.start(), |(size, at)| resize(size, at.elapsed(), &sizes));
-                theirs.supply(counter.reserve(size)?);
+                let block = counters[index].reserve(size, &counters);
+                their_ended.store(block == Err(Error::TicketsUsedUp), Relaxed);
+                theirs.supply(block?);
                 last = Some((size, Instant::now()));
             }
             Ok(())
@@ -44,7 +53,7 @@ impl Source {
         if first.is_err() {
             worker.nudge();
         }
-        Ok((Self { dispenser, offset, step, worker }, first))
+        Ok((Self { dispenser, offset, step, ended, worker }, first))
     }
 
     #[inline]
@@ -54,6 +63,10 @@ impl Source {
             self.worker.nudge();
         }
         Some(self.offset + number * self.step)
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.ended.load(Relaxed)
     }
 
     /// `take`, from the next block if need be.

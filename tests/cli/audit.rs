@@ -40,6 +40,15 @@ fn files_as_people_save_them_give_the_clean_result() {
         format!("Orders for 2026\n\nn\torder_id\n1\t{B}\n2\t{A}"),
         format!("{{\"order_id\":\"{B}\"}}\n{{\"x\":[1],\"ORDER_ID\":{A}}}\n"),
         format!(" n |      order_id\n---+-----------\n 1 | {B}\n 2 | {A}\n(2 rows)\n\n"),
+        format!("Report\n2026\nKey,order_id\nRows,2\n\norder_id;price, net, eur\n{B};1\n{A};2\n"),
+        format!("Export\nof today\n{{\"order_id\":{B}}}\n{{\"order_id\":{A}}}\n"),
+        format!(
+            " payload | order_id\n--+--\n {{\"a\": 1}} | {B}\n two +| {A}\n lines |\nTime: 0.4 ms\n"
+        ),
+        format!(
+            "┌──┬──┐\n│ order_id │ n │\n├──┼──┤\n│ {B} │ 1 │\n│ {A} │ 2 │\n└──┴──┘\n2 rows in set (0.00 sec)\n"
+        ),
+        format!(" order_id | n\n {B} | a|b\n {A} | c\n"),
         format!("+----------+\n| order_id |\n+----------+\n| {B} |\n| {A} |\n+----------+\n"),
     ];
     forms.extend(texts.map(String::into_bytes));
@@ -63,6 +72,24 @@ fn what_it_cannot_read_it_names() {
     pipe("1".repeat(2 << 20), "audit").ends(1, "line 1 is longer than the limit of 1 MiB");
     let output = pipe(format!("{A}\n{}\n", "x".repeat(5000)), "audit --json").ends(1, "line 2");
     assert!(output.err.len() < 300 && output.objects()[0]["invalid"] == 1);
+}
+
+#[test]
+fn no_row_is_dropped_without_a_word() {
+    pipe(format!("id\tnote\n{A}\t\"hello\n{A}\tx\n{B}\t5\"\n"), "audit")
+        .ends(1, "line 3 looks like a row");
+    pipe(format!("{A},a\n{A},b\nid,name\n{B},c\n"), "audit").ends(1, "line 1 has an ID");
+    pipe(format!("id,name\n1.94833E+17,a\nid,name\n{B},c\n"), "audit")
+        .ends(1, "line 2: \"1.94833E+17\"");
+    pipe(format!("bad\nerror: invalid ID\n{A}\n"), "audit").ends(1, "line 1: \"bad\"");
+    pipe(format!("id,lang\nn/a,id\n{A},8\n{A},9\n"), "audit")
+        .ends(1, "line 2")
+        .shows("line 4; first at line 3");
+    pipe(format!("id,name\n{A},a\n1948326800"), "audit").ends(1, "has 2 cells, and this row 1");
+    pipe("user,score\n1,100\n2,300\n", "audit").ends(1, "several columns");
+    pipe("{\"id\": NaN}\n", "audit").ends(1, "expected value at column 8");
+    pipe("-[ RECORD 1 ]\nid | 1\n", "audit").ends(1, "expanded display");
+    pipe(format!("{A}"), "audit --epoch 2200-01-01").ends(0, "in the future");
 }
 
 #[test]

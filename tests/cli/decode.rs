@@ -36,7 +36,7 @@ fn a_url_tells_the_layout() {
     run("decode https://x.com/someone/status/1541815603606036480?s=20")
         .shows("2022-06-28")
         .shows("twitter");
-    run("decode https://discord.com/channels/1/2/175928847299117063").shows("2016-04-30");
+    run("decode https://discord.com/channels/1/2/175928847299117063.").shows("2016-04-30");
     run("decode https://notx.com/a/status/1").ends(1, "only a tweet's");
 }
 
@@ -47,6 +47,7 @@ fn a_bad_line_is_numbered_and_the_rest_go_on() {
         .ends(1, "line 2: \"1.2316E+18\": this is a fraction")
         .ends(1, "line 3: \"\\u{1b}[31m\"");
     assert_eq!(output.ends(1, "more than 128 bits").objects().len(), 2);
+    run("decode 175928847299117063_1").ends(1, "character 19");
     run("decode -5").ends(1, "never negative");
 }
 

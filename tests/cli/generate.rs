@@ -66,6 +66,8 @@ fn it_shares_a_namespace_with_a_service() {
 fn bad_settings_are_named() {
     run("gen --node 1024").ends(2, "node id 1024 does not fit");
     run("gen --epoch 1401277473").ends(2, "1401277473000");
+    run("layout --epoch 2024").ends(0, "which makes it 1970");
+    run("nodes --store typo").ends(0, "typo does not exist");
     run("gen --epoch 2090-01-01").ends(1, "in the future");
     run("gen --layout time:28,worker:22,sequence:13 --tick 1s --epoch 1463673600000")
         .ends(1, "ran out");

@@ -44,6 +44,20 @@ fn postgres_with_tls_and_a_password() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
+fn a_roles_settings_neither_move_the_table_nor_weaken_a_commit() {
+    let server = Postgres::start(None);
+    let lease = Lease::new(store::open(&server.url()).unwrap());
+    let first = Generator::builder().lease(lease.clone()).build().unwrap();
+    server.psql(
+        "CREATE SCHEMA own; ALTER ROLE app SET search_path = own; \
+         ALTER ROLE app SET synchronous_commit = local; \
+         ALTER TABLE rimeid_records ADD CHECK (current_setting('synchronous_commit') = 'on')",
+    );
+    assert_ne!(Generator::builder().lease(lease).build().unwrap().node(), first.node());
+}
+
+#[test]
 #[ignore = "needs etcd and openssl"]
 fn etcd_with_tls_a_password_and_a_member_that_is_down() {
     let (ours, others) = (Certificates::generate(), Certificates::generate());

@@ -54,8 +54,8 @@ fn no_generating_call_allocates_on_any_path() {
             let _ = (plain.try_next_id(), spare.try_next_id(), leased.try_next_id());
             let _ = (plain.next_id(), plain.reserve(3), plain.fill(&mut [Id::default(); 9]));
             let _ = (local.next_id(), tickets.try_next_id(), COARSE.next_id());
-            let text = COARSE.next_local_id().unwrap().encode(Encoding::Base62);
-            <Id>::decode(&text, Encoding::Base62).unwrap();
+            let text = COARSE.next_local_id().unwrap().to_text(Encoding::Base62);
+            <Id>::from_text(&text, Encoding::Base62).unwrap();
             #[cfg(all(feature = "uuid", feature = "ulid"))]
             let _ = (rimeid::uuid::next_id(), rimeid::ulid::next_id());
         }

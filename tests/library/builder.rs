@@ -21,7 +21,7 @@ fn a_node_id_must_fit() {
 #[test]
 fn the_clock_must_lie_within_the_layout() {
     let future = Layout::DEFAULT.with_epoch_ms(T + 5000).unwrap();
-    assert_says(tiny(&clock()).layout(future).node(0).build(), "5 s in the future");
+    assert_says(tiny(&clock()).layout(future).node(0).build(), "is 5 s in the future");
 }
 
 #[test]

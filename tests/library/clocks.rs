@@ -98,5 +98,6 @@ fn a_manual_clock_saturates() {
     assert_eq!((clock.now(), &*format!("{clock:?}")), (at(0), "ManualClock(0ns)"));
     clock.advance(Duration::MAX);
     assert_eq!(clock.now(), at(0) + Duration::from_nanos(u64::MAX));
-    assert_eq!(format!("{:?}", Clock::default()), "Clock::tsc");
+    let named = [Clock::default(), Clock::system(), Clock::coarse()];
+    assert_eq!(format!("{named:?}"), "[Clock::tsc, Clock::system, Clock::coarse]");
 }

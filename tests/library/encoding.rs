@@ -51,6 +51,6 @@ fn bad_text_names_its_fault() {
     ] {
         assert_says(form.decode(text), words);
     }
-    assert_says(<Id>::decode("8000000000000", Base32), "the layout's 63 bits");
+    assert_says(<Id>::from_text("8000000000000", Base32), "the layout's 63 bits");
     assert_eq!("base64".parse::<Encoding>(), Err(ValueError::UnknownEncoding));
 }

@@ -53,6 +53,8 @@ fn a_time_range_is_half_open_and_clamped() {
     let all = <Id>::range(at(0)..at(T * 100)).unwrap();
     assert_eq!((all.start.to_u64(), all.end.to_u64()), (0, i64::MAX as u64));
 
+    assert_eq!(Id::<Js53>::range(at(0)..at(T * 100)).unwrap().end.to_u64(), (1 << 53) - 1);
+
     // An ID's time is its tick's start, so a tick that began before the range is outside it.
     let ids = Id::<Sonyflake>::range(at(T + 1)..at(T + 21)).unwrap();
     assert_eq!((ids.start.unix_ms(), ids.end.unix_ms()), (T + 10, T + 30));

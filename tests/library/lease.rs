@@ -119,7 +119,7 @@ fn spares_from_the_store_are_those_that_rested_longest() {
         clock.advance(ms(100));
     }
     let ids = tiny(&clock).on_rollback(Rollback::Spare).spare_nodes([0]);
-    let ids = ids.lease(lease.within(..3).spares(1)).build().unwrap();
+    let ids = ids.lease(lease.within(..3).spare_count(1)).build().unwrap();
     assert_eq!(ids.next_id().unwrap().node(), 1);
     clock.rewind(ms(50));
     assert_eq!(ids.next_id().unwrap().node(), 0);
@@ -150,9 +150,9 @@ fn a_clock_far_from_the_stores_is_refused_before_it_reserves() {
 fn each_layout_has_a_namespace_and_a_named_one_keeps_its_layout() {
     let lease = Lease::new(Memory::new());
     let build = |layout, lease: &Lease| tiny(&clock()).layout(layout).lease(lease.clone()).build();
-    let renamed = "time:41,host:10,sequence:12".parse().unwrap();
+    let widened = "time:42,host:10,sequence:12".parse().unwrap();
     let all =
-        [Layout::DEFAULT, Layout::TWITTER, renamed].map(|layout| build(layout, &lease).unwrap());
+        [Layout::DEFAULT, Layout::TWITTER, widened].map(|layout| build(layout, &lease).unwrap());
     assert_eq!(all.each_ref().map(|ids| ids.node()), [0, 0, 1]);
 
     let named = lease.namespace("orders".parse().unwrap());
@@ -167,4 +167,26 @@ fn a_node_id_cut_otherwise_in_this_process_is_passed_over() {
     let _cut = Generator::builder().layout(layout).node(0).sequence_shards(2).build_sharded();
     let ids = Generator::builder().layout(layout).lease(Lease::new(Memory::new())).build();
     assert_ne!(ids.unwrap().node(), 0);
+}
+
+#[test]
+fn a_dropped_generator_frees_its_node_id_for_another_cut_at_once() {
+    let node = own_node();
+    for shards in [1, 2].repeat(20) {
+        let ids = Generator::builder().node(node).sequence_shards(shards);
+        ids.lease(Lease::new(Memory::new())).build_sharded().unwrap().next_id().unwrap();
+    }
+}
+
+#[test]
+fn behind_the_clock_a_window_reaches_from_the_last_tick_used() {
+    let (clock, link) = (clock(), Link::to(&Memory::new()));
+    let lease = Lease::new(link.clone()).window(ms(100));
+    let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
+    link.set_down(true);
+    clock.set(at(T + 90));
+    ids.next_id().unwrap();
+    clock.set(at(T));
+    link.set_down(false);
+    eventually("it renewed", || reserved_until(&lease) == [(0, at(T + 192), false)]);
 }

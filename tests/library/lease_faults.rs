@@ -19,6 +19,8 @@ fn with_the_store_down_it_uses_its_window_then_fails_then_recovers() {
     let ids = tiny(&clock).lease(short(&link)).build().unwrap();
     link.set_down(true);
     eventually("the trouble showed", || matches!(ids.health().problem, Some(Error::Store(_))));
+    let ready_at = |time| (clock.set(at(time)), ids.health().is_ready()).1;
+    assert_eq!([T + 77, T + 78].map(ready_at), [true, false]);
     clock.set(at(T + 101));
     let mut local = ids.local();
     assert_eq!(local.next_id().unwrap().unix_ms(), T + 101);
@@ -71,6 +73,15 @@ fn only_the_lost_node_id_of_several_is_replaced() {
     let _taker = tiny(&clock).node(1).lease(Lease::new(store)).build().unwrap();
     link.set_down(false);
     eventually("it moved", || ids.nodes() == [0, 3, 2] && ids.health().is_ready());
+}
+
+#[test]
+fn closing_gives_up_on_the_store_after_one_failure() {
+    let link = Link::to(&Memory::new());
+    let ids = tiny(&clock()).lease(Lease::new(link.clone()).node_count(4)).build_sharded().unwrap();
+    link.lost_requests.store(10, SeqCst);
+    assert_says(ids.close(), "no answer");
+    assert_eq!((link.lost_requests.load(SeqCst), ids.next_id()), (9, Err(Error::Closed)));
 }
 
 /// Leaves node 0 reserved until `T + 102`, as a killed process would.

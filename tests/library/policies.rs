@@ -94,8 +94,10 @@ fn a_small_step_is_waited_out_and_a_large_one_fails_at_once() {
     let clock = clock();
     let ids = tiny(&clock).node(0).build().unwrap();
     let first = ids.next_id().unwrap();
-    clock.rewind(ms(100));
-    assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(ms(100)));
+    for step in [Duration::from_nanos(1), ms(100)] {
+        clock.set(at(T) - step);
+        assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(step));
+    }
     assert!(ids.health().is_ready());
     assert!(ids.next_id().unwrap() > first);
     assert_eq!(clock.now(), at(T));
@@ -179,5 +181,5 @@ fn spreading_costs_a_busy_generator_nothing() {
     assert_eq!([start_after(4095, 1), start_after(2048, 1)], [0, 0]);
     assert!(start_after(2047, 1) > 0 && start_after(4095, 2) > 0);
     clock.advance(ms(10));
-    assert_eq!(ids.reserve(4096).unwrap().next().unwrap().time(), clock.now());
+    assert_eq!((ids.reserve(4096).unwrap().len(), ids.stats().waits), (4096, 0));
 }

@@ -9,7 +9,7 @@ use rimeid::{Error, Generator, Layout, Lease, ManualClock, Tickets};
 
 use crate::support::*;
 
-const DEFAULT: &str = "t41n10s12-1000000ns-1751760000000";
+const DEFAULT: &str = "tn10s12-1000000ns-1751760000000";
 
 /// A copy of the fixture, since opening a store writes to it.
 fn released() -> tempfile::TempDir {

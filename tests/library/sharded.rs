@@ -30,7 +30,7 @@ fn by_default_one_node_id_has_a_shard_for_each_core() {
         max
     };
     let cores = std::thread::available_parallelism().unwrap().get().next_power_of_two();
-    assert_eq!(largest_block("default", 1), (4096 / cores as u64).max(16));
+    assert_eq!(largest_block("default", 1), (4096 / cores).max(16));
     assert_eq!(largest_block("default", 2), 4096);
     assert_eq!(largest_block("time:41,sequence:4", 1), 16);
 }

@@ -12,7 +12,7 @@ fn name(name: &str) -> Name {
 
 #[test]
 fn memory_and_directory_conform() {
-    check_conformance(&Memory::new(), &name("scratch")).unwrap();
+    check_conformance(&Box::new(Memory::new()), &name("scratch")).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let store = store::open(folder.path().join("new/store").to_str().unwrap()).unwrap();
     check_conformance(&store, &name("scratch")).unwrap();
@@ -76,9 +76,16 @@ fn a_name_is_safe_as_a_path() {
 
 #[test]
 fn a_mistyped_url_is_not_taken_for_a_folder() {
-    for location in
-        ["", "redis://host", "postgress://u:hunter2@host", "etcd:/host", "host=db password=hunter2"]
-    {
+    for location in [
+        "",
+        "redis://host",
+        "postgress://u:hunter2@host",
+        "etcd:/host",
+        "postgres//app:hunter2@db/orders",
+        "etcd//host",
+        "/app:hunter2@db",
+        "host=db password=hunter2",
+    ] {
         let refusal = store::open(location).err().unwrap();
         assert!(!format!("{refusal} {refusal:?}").contains("hunter2"));
     }
@@ -104,6 +111,8 @@ fn a_silent_server_times_out_and_no_password_shows() {
         "postgres://app:hun/ter2@host/db",
         "etcd://app:hunter2@host:port",
         "etcd://a:hunter2@h?x=1",
+        "postgres://app@host/db&password=hunter2",
+        "postgres://app@host/db?sslpassword=hunter2",
     ] {
         assert!(!format!("{:?}", store::open(url).err().unwrap()).contains("ter2"));
     }

@@ -15,6 +15,7 @@ fn tickets_count_on_across_blocks() {
     let tickets = Tickets::builder(Memory::new()).block_size(3..=3).build().unwrap();
     assert_eq!(take(&tickets, 20), Vec::from_iter(1..=20));
     assert!(tickets.health().is_ready());
+    assert_eq!(format!("{tickets:?}"), "Tickets { stores: 1, .. }");
 }
 
 #[test]
@@ -23,6 +24,7 @@ fn start_offset_step_and_last() {
     let tickets = builder().start(10).offset_and_step(2, 3).last(19).build().unwrap();
     assert_eq!(take(&tickets, 3), [11, 14, 17]);
     assert_eq!(tickets.next_id(), Err(Error::TicketsUsedUp));
+    assert_eq!(tickets.try_next_id(), Err(Error::TicketsUsedUp));
 
     let tickets = builder().start(u64::MAX - 1).last(u64::MAX).build().unwrap();
     assert_eq!(take(&tickets, 2), [u64::MAX - 1, u64::MAX]);
@@ -79,6 +81,7 @@ fn the_next_block_is_fetched_ahead_even_after_a_failure() {
     assert_eq!(take(&tickets, 149), Vec::from_iter(52..=200));
     assert_eq!(tickets.try_next_id(), Err(Error::TicketsPending));
     assert_says(tickets.next_id(), "it is down");
+    assert!(!tickets.health().is_ready());
 }
 
 #[test]
@@ -100,7 +103,8 @@ fn with_odds_and_evens_either_store_can_be_down() {
         let tickets = build().unwrap();
         let some = take(&tickets, 20);
         assert!(some.iter().all(|ticket| ticket % 2 == down as u64));
-        eventually("the trouble showed", || !tickets.health().is_ready());
+        eventually("the trouble showed", || tickets.health().problem.is_some());
+        assert!(tickets.health().is_ready());
         links[down].set_down(false);
         eventually("both gave", || tickets.next_id().unwrap() % 2 != down as u64);
         all.extend(some);
@@ -108,6 +112,15 @@ fn with_odds_and_evens_either_store_can_be_down() {
     assert_distinct(&all);
     links.iter().for_each(|link| link.set_down(true));
     assert_says(build(), "it is down");
+}
+
+#[test]
+fn a_store_added_while_the_old_one_is_down_gives_nothing() {
+    let old = Link::to(&Memory::new());
+    take(&Tickets::builder(old.clone()).build().unwrap(), 10);
+    old.set_down(true);
+    assert_says(Tickets::builder(old.clone()).or_store(Memory::new()).build(), "it is down");
+    assert_says(Tickets::builder(Memory::new()).or_store(old).build(), "it is down");
 }
 
 #[cfg(feature = "tokio")]

@@ -82,9 +82,13 @@ async fn list(
     Ok(Json(rows.await.map_err(unavailable)?.into_iter().map(Order::new).collect()))
 }
 
-/// It fails as soon as a renewal does, which is well before the IDs stop.
+/// It rides out a short outage of the database, and fails before the IDs stop.
 async fn ready(State(service): State<Arc<Service>>) -> Reply<&'static str> {
-    service.ids.health().problem.map_or(Ok("ready\n"), |problem| Err(unavailable(problem)))
+    let health = service.ids.health();
+    match (health.is_ready(), health.problem) {
+        (false, Some(problem)) => Err(unavailable(problem)),
+        _ => Ok("ready\n"),
+    }
 }
 
 fn bad_request(why: impl Display) -> (StatusCode, String) {

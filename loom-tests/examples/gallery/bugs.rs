@@ -101,8 +101,8 @@ pub const BUGS: &[Bug] = &[
         name: "A window is given back before callers are shut out",
         edits: &[(
             "lease/keeper.rs",
-            "let until = tenure.node.shut();",
-            "let until = tenure.node.ticks_used(); tenure.node.shut();",
+            "(tenure.node.shut(), tenure)",
+            "(tenure.node.ticks_used(), tenure)",
         )],
         caught_by: "models::leases::closed_and_taken_over",
         saying: DUPLICATE,

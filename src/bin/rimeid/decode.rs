@@ -14,9 +14,6 @@ use crate::input::pasted::{self, Pasted};
 use crate::options::{EncodingOption, LayoutOptions};
 use crate::output::{self, row};
 
-/// Clocks differ, so a time this near is not called the future.
-const SLACK_MS: u64 = 60_000;
-
 /// Explain IDs: 64-bit, UUID or ULID
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -105,7 +102,7 @@ impl Decoder<'_> {
             (false, _) => writeln!(out).and_then(|()| print(out, &id))?,
         }
         self.shown += 1;
-        if let Some(unix_ms) = id.unix_ms.filter(|unix_ms| *unix_ms > output::now_ms() + SLACK_MS) {
+        if let Some(unix_ms) = id.unix_ms.filter(|unix_ms| output::is_future(*unix_ms)) {
             self.future += 1;
             if self.future == 1 {
                 let others = id.number.map(|(raw, _)| fitting_presets(raw)).unwrap_or_default();

@@ -39,7 +39,8 @@ use Grade::{Fail, Fine, Warn};
 type Finding = (String, Grade);
 
 pub fn run(args: &Args) -> Outcome {
-    let (layout, store, lease) = (args.layout.layout()?, args.store.open()?, args.store.lease()?);
+    let (layout, store) = (args.layout.layout()?, args.store.open()?);
+    let lease = args.store.lease_from(store.clone());
     let checks: [(&str, &dyn Fn() -> Finding); 7] = [
         ("clock source", &clock_source),
         ("invariant TSC", &invariant_tsc),

@@ -99,7 +99,7 @@ fn snowflakes(args: &Args) -> Outcome {
     let streamed = stream(args, CHUNK.min(layout.ids_per_tick()), |count, text| {
         let ids = &mut [Id::default(); CHUNK as usize][..count as usize];
         generator.fill(ids)?;
-        ids.iter().for_each(|id| push_line(text, &id.encode(encoding)));
+        ids.iter().for_each(|id| push_line(text, &id.to_text(encoding)));
         Ok(())
     });
     release();

@@ -1,7 +1,7 @@
 //! The options that several subcommands take.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +10,9 @@ use rimeid::store::{self, Directory, Name, Store};
 use rimeid::{Encoding, Layout, LayoutError, Lease};
 
 use crate::failure::{Failure, Outcome};
-use crate::input::time::Time;
+use crate::input::tame;
+use crate::input::time::{Form, Time};
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Layout")]
@@ -41,7 +43,14 @@ impl LayoutOptions {
                 nanos.filter(|nanos| nanos % 1_000_000 == 0).map(|nanos| nanos / 1_000_000);
             millis.map(|millis| millis as u64).ok_or(Failure::usage(LayoutError::BadEpoch))
         };
-        self.epoch.map(whole).transpose()
+        self.epoch.inspect(|time| warn_of_1970("--epoch", *time)).map(whole).transpose()
+    }
+}
+
+/// A small number was likely meant as seconds, a year or a date.
+pub fn warn_of_1970(option: &str, Time { at, form }: Time) {
+    if form == Form::UnixMs && (1..100_000_000_000).contains(&at.as_millisecond()) {
+        output::warn(format!("{option} is read as Unix milliseconds, which makes it {at}"));
     }
 }
 
@@ -91,7 +100,16 @@ pub struct StoreOptions {
 impl StoreOptions {
     pub fn open(&self) -> Outcome<Arc<dyn Store>> {
         match &self.store {
-            Some(location) => Ok(store::open(location)?),
+            Some(location) => {
+                let store = store::open(location)?;
+                if !location.contains("://") && !Path::new(location).exists() {
+                    output::note(format!(
+                        "{} does not exist, so it is a new, empty store",
+                        tame(location, 200)
+                    ));
+                }
+                Ok(store)
+            }
             None => Ok(Arc::new(Directory::new(state_folder()?))),
         }
     }
@@ -102,7 +120,11 @@ impl StoreOptions {
     }
 
     pub fn lease(&self) -> Outcome<Lease> {
-        Ok(self.namespace.iter().cloned().fold(Lease::new(self.open()?), Lease::namespace))
+        Ok(self.lease_from(self.open()?))
+    }
+
+    pub fn lease_from(&self, store: Arc<dyn Store>) -> Lease {
+        self.namespace.iter().cloned().fold(Lease::new(store), Lease::namespace)
     }
 }
 

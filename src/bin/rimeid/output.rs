@@ -70,6 +70,11 @@ pub fn now_ms() -> u64 {
     unix_ms(SystemTime::now())
 }
 
+/// Clocks differ, so the next minute is not called the future.
+pub fn is_future(unix_ms: u64) -> bool {
+    unix_ms > now_ms() + 60_000
+}
+
 /// How long until `unix_ms`, in years; negative once it has passed.
 pub fn years_until(unix_ms: u64) -> f64 {
     (unix_ms as f64 - now_ms() as f64) / YEAR_MS

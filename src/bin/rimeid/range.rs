@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::input::time::{Form, Time};
-use crate::options::{EncodingOption, LayoutOptions};
+use crate::options::{EncodingOption, LayoutOptions, warn_of_1970};
 use crate::output::{self, row};
 
 /// Print the half-open range of the IDs made in a half-open range of time
@@ -65,17 +65,12 @@ pub fn run(args: &Args) -> Outcome {
     Ok(row(out, "end", end)?)
 }
 
-fn moment(option: &str, Time { at, form }: Time) -> Outcome<SystemTime> {
-    match form {
-        Form::Zoneless => {
-            output::note(format!("{option} names no zone, and is taken as UTC: {at}"))
-        }
-        Form::UnixMs if (1..100_000_000_000).contains(&at.as_millisecond()) => {
-            output::warn(format!("{option} is read as Unix milliseconds, not seconds: {at}"));
-        }
-        Form::UnixMs | Form::Exact => {}
+fn moment(option: &str, time: Time) -> Outcome<SystemTime> {
+    if time.form == Form::Zoneless {
+        output::note(format!("{option} names no zone, and is taken as UTC: {}", time.at));
     }
-    at.try_into().map_err(|why| Failure::usage(format!("{option}: {why}")))
+    warn_of_1970(option, time);
+    time.at.try_into().map_err(|why| Failure::usage(format!("{option}: {why}")))
 }
 
 fn snowflakes(args: &Args, times: Range<SystemTime>) -> Outcome<[String; 2]> {

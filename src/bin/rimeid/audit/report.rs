@@ -13,6 +13,10 @@ pub fn warn(found: &Findings) {
     if found.count == 0 {
         output::warn("there are no IDs in the input");
     }
+    if let Some(times) = found.times.filter(|times| output::is_future(times.last_ms)) {
+        let time = output::time(times.last_ms);
+        output::warn(format!("an ID has a time in the future, {time}; check --layout and --epoch"));
+    }
     if let Some(rounding) = found.rounding {
         let by = match rounding {
             Rounding::Spreadsheet => "a spreadsheet, which keeps 15 digits",

@@ -1,6 +1,6 @@
 //! Telling a file's format, and the column of its IDs, from its first lines.
 
-use rimeid::Encoding;
+use rimeid::{Encoding, ValueError};
 
 use super::pasted::{self, bare};
 use super::quote;
@@ -18,48 +18,41 @@ pub enum Format {
     },
 }
 
-/// The format, and which of the lines is the header. Those above it are a title.
+/// The shortest text that is taken for an ID where a small number could be anything.
+pub const LONG_ID: usize = 13;
+const DELIMITERS: [u8; 4] = *b"\t,;|";
+
+/// The format, and the last line before the data: the header, or the end of a title.
 pub fn detect(
     head: &[&str],
     column: Option<&str>,
     encoding: Encoding,
 ) -> Result<(Format, Option<usize>), String> {
-    let is_id = |line: &str| pasted::parse(line, encoding).is_ok();
     let start = head.first().map_or("", |line| line.trim());
-    let is_object = |line: &&str| line.trim_start().starts_with('{') && line.contains(':');
     if start == "{" || start.starts_with('[') && head.iter().take(2).any(|line| line.contains('{'))
     {
         return Err("it is one JSON document; make JSON Lines of it, as with `jq -c '.[]'`".into());
+    } else if head.iter().any(|line| line.starts_with("-[ RECORD")) {
+        return Err("it is psql's expanded display; turn that off with \\x".into());
     }
-    if head.iter().take(2).any(is_object) {
-        return Ok((Format::JsonLines, None));
+    if let Some((format, at)) = best_header(head, column.unwrap_or("id"), encoding)? {
+        return Ok((format, Some(at)));
     }
-
-    // A title may hold the column's name too, so the last line that does before the data counts.
-    let mut found = None;
-    for (at, line) in head.iter().enumerate() {
-        let record = split(line);
-        // A title may have a number in it, so above the header only a bare ID is data.
-        let is_data = match found {
-            Some(_) => record.1.cells().any(is_id),
-            None => column.is_none() && is_id(line),
-        };
-        if is_data {
-            break;
-        }
-        if let Some(format) = find_column(&record, column.unwrap_or("id"))? {
-            found = Some((format, Some(at)));
-        }
-    }
-    if let Some(found) = found {
-        return Ok(found);
+    let is_object = |line: &&str| line.trim_start().starts_with('{') && line.contains("\":");
+    if let Some(first) = head.iter().take(10).position(is_object) {
+        return Ok((Format::JsonLines, first.checked_sub(1)));
     }
 
-    let widest = head.iter().rev().map(|line| split(line).1).max_by_key(Record::len);
+    // `1,100` may be two cells, and `1,000,000,000` hardly is.
+    let is_one_cell =
+        |line: &str| widest(line).cells().filter(|cell| !cell.is_empty()).count() == 1;
+    let is_id = |line: &&str| {
+        pasted::parse(line, encoding).is_ok() && (line.len() >= LONG_ID || is_one_cell(line))
+    };
+    let widest = head.iter().rev().map(|line| widest(line)).max_by_key(Record::len);
     let names =
         widest.iter().flat_map(Record::cells).take(12).map(quote).collect::<Vec<_>>().join(", ");
-    let first_id = head.iter().position(|line| is_id(line));
-    match (column, first_id) {
+    match (column, head.iter().position(is_id)) {
         _ if head.is_empty() => Ok((Format::List, None)),
         (Some(name), _) => Err(format!("it has no column {}; it starts with {names}", quote(name))),
         (None, None) if widest.is_some_and(|record| record.len() > 1) => {
@@ -72,20 +65,61 @@ pub fn detect(
     }
 }
 
-/// Splits at whichever delimiter gives the most cells.
-fn split(line: &str) -> (u8, Record) {
-    let at = |delimiter| {
-        let mut record = Record::new(delimiter);
-        record.push(line);
-        (delimiter, record)
-    };
-    let most = |best: (u8, Record), next: (u8, Record)| {
-        if next.1.len() > best.1.len() { next } else { best }
-    };
-    b",;|".map(at).into_iter().fold(at(b'\t'), most)
+/// A title or a cell may hold the column's name too, so the header is the line, and the delimiter,
+/// that has the most ID beneath it.
+fn best_header(
+    head: &[&str],
+    name: &str,
+    encoding: Encoding,
+) -> Result<Option<(Format, usize)>, String> {
+    let mut found = Vec::new();
+    for (at, line) in head.iter().enumerate().filter(|(_, line)| !line.contains("\":")) {
+        for delimiter in DELIMITERS {
+            let header = split(line, delimiter);
+            let Some(index) = find_column(&header, name)? else { continue };
+            let digits = |line: &&str| match split(line, delimiter) {
+                row if row.len() > header.len() && header.len() == 1 => 0,
+                row => id_length(row.cell(index), encoding),
+            };
+            let format = match header.len() {
+                1 => Format::List,
+                width => Format::Columns { delimiter, index, width },
+            };
+            found.push((head[at + 1..].iter().map(digits).sum::<usize>(), format, at));
+        }
+    }
+    Ok(found.into_iter().max_by_key(|(digits, ..)| *digits).map(|(_, format, at)| (format, at)))
 }
 
-fn find_column((delimiter, record): &(u8, Record), name: &str) -> Result<Option<Format>, String> {
+/// The length of a cell that is an ID, or was one until a spreadsheet rounded it; else 0.
+pub fn id_length(cell: &str, encoding: Encoding) -> usize {
+    match Encoding::Decimal.decode(cell) {
+        Err(ValueError::NotWhole) if cell.contains(['e', 'E']) => LONG_ID,
+        _ => pasted::parse(cell, encoding).map_or(0, |_| cell.len()),
+    }
+}
+
+/// Whether a line that was taken for a title has an ID for a cell.
+pub fn holds_an_id(line: &str, encoding: Encoding) -> bool {
+    widest(line).cells().any(|cell| id_length(cell, encoding) >= LONG_ID)
+}
+
+fn split(line: &str, delimiter: u8) -> Record {
+    let mut record = Record::new(delimiter);
+    record.push(line);
+    record
+}
+
+/// Splits at whichever delimiter gives the most cells.
+fn widest(line: &str) -> Record {
+    let most = |best: Record, next: Record| if next.len() > best.len() { next } else { best };
+    DELIMITERS[1..]
+        .iter()
+        .map(|delimiter| split(line, *delimiter))
+        .fold(split(line, DELIMITERS[0]), most)
+}
+
+fn find_column(record: &Record, name: &str) -> Result<Option<usize>, String> {
     let places = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
         record.cells().enumerate().filter(|(_, cell)| same(cell)).map(|(index, _)| index).collect()
     };
@@ -95,8 +129,7 @@ fn find_column((delimiter, record): &(u8, Record), name: &str) -> Result<Option<
     }
     match found[..] {
         [] => Ok(None),
-        [_] if record.len() == 1 => Ok(Some(Format::List)),
-        [index] => Ok(Some(Format::Columns { delimiter: *delimiter, index, width: record.len() })),
+        [index] => Ok(Some(index)),
         _ => {
             Err(format!("it has {} columns named {}; rename all but one", found.len(), quote(name)))
         }
@@ -114,18 +147,5 @@ fn names_ids(line: &str) -> bool {
             || word.ends_with("ID")
             || ["id", "ids", "uuid", "ulid", "snowflake"].contains(&&*word.to_lowercase())
     };
-    line.split(|c: char| !c.is_alphanumeric()).any(is_name)
-}
-
-/// Blank lines, and what database shells draw around a table.
-pub fn is_decoration(line: &str) -> bool {
-    let line = line.trim();
-    if line.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-        return false;
-    }
-    let count = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(" rows)"));
-    line == "(1 row)"
-        || count.is_some_and(|count| count.parse::<u64>().is_ok())
-        || line.chars().all(|c| c.is_whitespace() || ",;|\"[]".contains(c))
-        || line.contains("--") && line.chars().all(|c| "-+|: ".contains(c))
+    line.split_whitespace().count() <= 2 && line.split(|c: char| !c.is_alphanumeric()).any(is_name)
 }

@@ -1,5 +1,6 @@
 //! Reading what people type, paste and save. Nothing here prints, so the fuzzer can drive it all.
 
+mod decoration;
 mod header;
 pub mod lines;
 pub mod pasted;

@@ -14,10 +14,10 @@ pub enum Pasted {
     Ulid(Ulid),
 }
 
-/// Without the quotes, brackets, commas and spaces around it.
+/// Without the quotes, brackets, commas and spaces around it, or a full stop after it.
 pub fn bare(text: &str) -> &str {
     let wrapping = |c: char| c.is_whitespace() || "\"'`“”‘’,;=[]{}()<>\u{200b}\u{200e}".contains(c);
-    text.trim_matches(wrapping)
+    text.trim_start_matches(wrapping).trim_end_matches(|c| wrapping(c) || c == '.')
 }
 
 #[inline]
@@ -73,9 +73,8 @@ fn ungrouped(text: &str) -> Option<String> {
     let even =
         (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
     let grouped = match mark {
-        '_' => true,
         '.' => even && groups.len() > 2,
-        _ => even && (mark.is_whitespace() || ",'’".contains(mark)),
+        _ => even && (mark.is_whitespace() || ",'’_".contains(mark)),
     };
     let digits = text.replace(mark, "");
     (grouped && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)

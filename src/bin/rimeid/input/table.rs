@@ -6,11 +6,12 @@ use std::io::Read;
 use rimeid::Encoding;
 use serde_json::value::RawValue;
 
-use super::header::{self, Format, is_decoration, same_name};
+use super::decoration::{is_continued, is_decoration, is_footer, unboxed};
+use super::header::{self, Format, LONG_ID, id_length, same_name};
 use super::lines::{Lines, MAX_LINE};
 use super::pasted::{self, Pasted};
-use super::quote;
 use super::record::Record;
+use super::{quote, tame};
 
 /// The header is looked for in this many lines.
 const HEAD: usize = 50;
@@ -34,7 +35,7 @@ pub fn read(
         }
         if !line.trim().is_empty() {
             held += line.len();
-            head.push((number, line.to_owned()));
+            head.push((number, unboxed(line).into_owned()));
         }
     }
     let (numbers, texts): (Vec<u32>, Vec<&str>) = head
@@ -43,12 +44,27 @@ pub fn read(
         .map(|(number, line)| (*number, &**line))
         .unzip();
     let (format, at) = header::detect(&texts, column, encoding)?;
+    if let Some(stray) =
+        texts[..at.unwrap_or(0)].iter().position(|line| header::holds_an_id(line, encoding))
+    {
+        let (stray, header) = (numbers[stray], numbers[at.unwrap_or(0)]);
+        return Err(format!(
+            "line {stray} has an ID, but the header is below it, on line {header}"
+        ));
+    }
 
     let record =
         Record::new(if let Format::Columns { delimiter, .. } = format { delimiter } else { b',' });
     let header = at.map(|at| texts[at].trim());
-    let mut rows =
-        Rows { format, record, started: 0, header, column: column.unwrap_or("id"), encoding };
+    let mut rows = Rows {
+        format,
+        record,
+        started: 0,
+        continued: false,
+        header,
+        column: column.unwrap_or("id"),
+        encoding,
+    };
     let mut take = |number, line: &str| match rows.push(number, line)? {
         Some(row) => visit(rows.started, row),
         None => Ok(()),
@@ -59,7 +75,7 @@ pub fn read(
         }
     }
     while let Some((number, line)) = lines.next()? {
-        take(number, line)?;
+        take(number, &unboxed(line))?;
     }
     if rows.record.is_whole() { Ok(()) } else { Err(rows.open_quote()) }
 }
@@ -69,6 +85,8 @@ struct Rows<'a> {
     record: Record,
     /// The line on which the present row began.
     started: u32,
+    /// Whether the last line may go on in this one, in psql's way.
+    continued: bool,
     /// It comes again where files were joined.
     header: Option<&'a str>,
     column: &'a str,
@@ -83,23 +101,47 @@ impl Rows<'_> {
                 return Ok(None);
             }
             self.started = number;
+        } else if self.looks_like_a_row(line) {
+            let opened = self.started;
+            return Err(format!(
+                "line {number} looks like a row, but is inside a quote that opens on line {opened}"
+            ));
         }
-        Ok(match self.format {
+        let row = match self.format {
             Format::List => Some(pasted::parse(line, self.encoding)),
             Format::JsonLines => Some(self.member(line)),
             Format::Columns { .. } if !self.record.push(line) => return Err(self.open_quote()),
+            Format::Columns { delimiter: b'|', index, width } => {
+                let goes_on = std::mem::replace(&mut self.continued, is_continued(line));
+                // Nothing is quoted here, so a cell after the first may have a bar in it.
+                let width = if index == 0 { width.max(self.record.len()) } else { width };
+                (!goes_on || !self.record.cell(index).is_empty()).then(|| self.cell(index, width))
+            }
             Format::Columns { index, width, .. } => {
                 self.record.is_whole().then(|| self.cell(index, width))
             }
-        })
+        };
+        Ok(row.filter(|row| row.is_ok() || !is_footer(line)))
+    }
+
+    /// A stray quote would swallow the rows up to the next one, and hide their duplicates.
+    fn looks_like_a_row(&self, line: &str) -> bool {
+        let Format::Columns { delimiter, index, width } = self.format else { return false };
+        let cells = || line.split(char::from(delimiter));
+        // After a quote, the cell may be this row's own.
+        !cells().take(index + 1).any(|cell| cell.contains('"'))
+            && cells().count() >= width
+            && cells().nth(index).is_some_and(|cell| id_length(cell, self.encoding) >= LONG_ID)
     }
 
     fn cell(&self, index: usize, width: usize) -> Row {
         let len = self.record.len();
         // With a delimiter too many or too few, the cell in the IDs' place may be another column's.
-        if index > 0 && len < width || self.record.cells().skip(width).any(|cell| !cell.is_empty())
+        // In a row that ends with it too early, it may be cut short.
+        if len < width && (index > 0 || len == 1)
+            || self.record.cells().skip(width).any(|cell| !cell.is_empty())
         {
-            return Err(format!("the row has {len} cells, and the header {width}"));
+            return Err(format!("the header has {width} cells, and this row {len}"));
         }
         match self.record.cell(index) {
             "" => Err(format!("the cell {} is empty", quote(self.column))),
@@ -111,7 +153,7 @@ impl Rows<'_> {
         // A raw value keeps every digit of a number.
         let object: BTreeMap<String, &RawValue> =
             serde_json::from_str(line.trim().trim_end_matches(','))
-                .map_err(|_| format!("{} is not a JSON object", quote(line)))?;
+                .map_err(|why| format!("{} is not a JSON object: {}", quote(line), reason(&why)))?;
         let by_any_case =
             || object.iter().find(|(key, _)| same_name(key, self.column)).map(|(_, value)| value);
         match object.get(self.column).or_else(by_any_case).map(|value| value.get()) {
@@ -130,4 +172,9 @@ impl Rows<'_> {
     fn open_quote(&self) -> String {
         format!("a quote that opens on line {} is not closed within 1 MiB", self.started)
     }
+}
+
+/// The parser sees one line at a time, so of its position only the column is of use.
+fn reason(error: &serde_json::Error) -> String {
+    tame(&error.to_string().replace("at line 1 column", "at column"), 100)
 }
