@@ -79,3 +79,19 @@ fn threads_get_distinct_ids_in_tick_order() {
         assert_distinct(&each.concat());
     }
 }
+
+#[cfg(all(target_os = "linux", not(rimeid_portable)))]
+#[test]
+fn the_core_picks_the_shard() {
+    let on_core = |core: usize| {
+        // SAFETY: all zeros is the empty set, the core's number fits it, and its size is the true one.
+        let pinned = unsafe {
+            let mut set = std::mem::zeroed();
+            libc::CPU_SET(core, &mut set);
+            libc::sched_setaffinity(0, size_of_val(&set), &set) == 0
+        };
+        let ids = tiny(&clock()).nodes(0..4).build_sharded().unwrap();
+        pinned.then(|| assert_eq!(ids.next_id().unwrap().node(), core as u64 % 4))
+    };
+    assert!(on_threads(1, || (0..1024).filter_map(on_core).count())[0] > 0);
+}

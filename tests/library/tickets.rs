@@ -29,6 +29,9 @@ fn start_offset_step_and_last() {
     let tickets = builder().start(u64::MAX - 1).last(u64::MAX).build().unwrap();
     assert_eq!(take(&tickets, 2), [u64::MAX - 1, u64::MAX]);
     assert_eq!(tickets.next_id(), Err(Error::TicketsUsedUp));
+    let two = builder().or_store(Memory::new()).offset_and_step(2, 3).last(14).block_size(9..=9);
+    assert!(format!("{two:?}").contains("tickets"));
+    assert_eq!(take(&two.build().unwrap(), 5), [2, 8, 14, 5, 11]);
     assert_eq!(builder().last(0).build().err(), Some(Error::TicketsUsedUp));
 
     for (offset, step) in [(0, 1), (3, 2), (1, 0)] {
@@ -73,6 +76,7 @@ fn the_next_block_is_fetched_ahead_even_after_a_failure() {
     let tickets = Tickets::builder(link.clone()).block_size(100..=100).build().unwrap();
     link.lost_requests.store(1, SeqCst);
     take(&tickets, 50);
+    std::thread::sleep(ms(50));
     assert_eq!(link.writes.load(SeqCst), 1);
     take(&tickets, 1);
     eventually("it tried again", || link.writes.load(SeqCst) == 3 && tickets.health().is_ready());
