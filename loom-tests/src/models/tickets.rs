@@ -34,7 +34,7 @@ fn outcome(threads: &[&[Option<u64>]]) -> String {
 
 #[test]
 fn two_callers_across_a_swap() {
-    let expected = &["0 - | 10", "0 10 | -", "0 10 | 11", "0 11 | 10", "10 11 | 0"];
+    let expected = &["0 10 | -", "0 10 | 11", "0 11 | 10", "10 11 | 0"];
     explore(3, expected, || {
         let dispenser = with_blocks();
         let other = beside(&dispenser, ticket);
