@@ -9,7 +9,7 @@ use core::str::FromStr;
 use std::{ops::Range, time::Duration, time::SystemTime};
 
 use crate::encoding::{Encoding, Text};
-use crate::layout::within;
+use crate::layout::{Layout, within};
 use crate::scheme::{AnyScheme, Scheme, Standard};
 use crate::value_error::ValueError;
 
@@ -81,45 +81,48 @@ impl<S: AnyScheme> Id<S> {
 }
 
 impl<S: Scheme> Id<S> {
-    /// Puts an ID together. [`Layout::tick_at`](crate::Layout::tick_at) gives the tick of a time,
-    /// and [`Layout::node_from_parts`](crate::Layout::node_from_parts) the node id of named parts.
+    /// By reference, so that the compiler folds it instead of copying it for each call.
+    const LAYOUT: &'static Layout = &S::LAYOUT;
+
+    /// Puts an ID together. [`Layout::tick_at`] gives the tick of a time,
+    /// and [`Layout::node_from_parts`] the node id of named parts.
     ///
     /// # Errors
     ///
     /// If a part does not fit its field.
     #[inline]
     pub const fn from_parts(tick: u64, node: u64, sequence: u64) -> Result<Self, ValueError> {
-        Ok(Self::trusted(const_try!(S::LAYOUT.encode(tick, node, sequence))))
+        Ok(Self::trusted(const_try!(Self::LAYOUT.encode(tick, node, sequence))))
     }
 
     /// The time field: ticks since the epoch.
     #[inline]
     pub const fn tick(self) -> u64 {
-        S::LAYOUT.parts(self.raw).tick
+        Self::LAYOUT.parts(self.raw).tick
     }
 
     /// The start of the ID's tick, in Unix milliseconds.
     #[inline]
     pub const fn unix_ms(self) -> u64 {
-        S::LAYOUT.parts(self.raw).unix_ms
+        Self::LAYOUT.parts(self.raw).unix_ms
     }
 
     /// The node id: every field but time and sequence, joined from the high bit down.
     #[inline]
     pub const fn node(self) -> u64 {
-        S::LAYOUT.parts(self.raw).node
+        Self::LAYOUT.parts(self.raw).node
     }
 
     /// The sequence field.
     #[inline]
     pub const fn sequence(self) -> u64 {
-        S::LAYOUT.parts(self.raw).sequence
+        Self::LAYOUT.parts(self.raw).sequence
     }
 
     /// The field with this name, such as `datacenter` or `worker`.
     #[inline]
     pub const fn field(self, name: &str) -> Option<u64> {
-        match S::LAYOUT.field(name) {
+        match Self::LAYOUT.field(name) {
             Some(field) => Some(field.of(self.raw)),
             None => None,
         }
@@ -130,7 +133,7 @@ impl<S: Scheme> Id<S> {
 impl<S: Scheme> Id<S> {
     /// The start of the ID's tick.
     pub fn time(self) -> SystemTime {
-        crate::unix_time::to_system(S::LAYOUT.tick_start(self.tick()))
+        crate::unix_time::to_system(Self::LAYOUT.tick_start(self.tick()))
     }
 
     /// The IDs whose [`time`](Self::time) lies in `times`, for `WHERE id >= $1 AND id < $2`.
@@ -151,7 +154,7 @@ impl<S: Scheme> Id<S> {
     ///
     /// If the range ends before it starts, or time is not the layout's top field.
     pub fn range(times: Range<impl Into<SystemTime>>) -> Result<Range<Self>, ValueError> {
-        let ids = S::LAYOUT.range(times)?;
+        let ids = Self::LAYOUT.range(times)?;
         Ok(Self::trusted(ids.start)..Self::trusted(ids.end))
     }
 
@@ -170,7 +173,7 @@ impl<S: Scheme> Id<S> {
         clock_lag: Duration,
         commit_lag: Duration,
     ) -> Result<Self, ValueError> {
-        S::LAYOUT.settled(now, clock_lag, commit_lag).map(Self::trusted)
+        Self::LAYOUT.settled(now, clock_lag, commit_lag).map(Self::trusted)
     }
 }
 

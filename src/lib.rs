@@ -125,3 +125,6 @@ pub use {
 
 #[cfg(all(test, feature = "std"))]
 mod tests;
+
+#[cfg(all(doctest, feature = "cli", feature = "serde"))]
+mod doctests;

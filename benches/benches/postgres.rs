@@ -3,33 +3,39 @@
 //! `cargo bench -p rimeid-bench --bench postgres [ROWS]` starts a server of its own, with default
 //! settings. The keys are made beforehand and sent with `COPY`, so the index is what differs.
 
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::time::Instant;
 
 use rimeid::store::Memory;
-use rimeid::{Generator, Tickets};
+use rimeid::{Clock, Generator, Tickets};
 use rimeid_servers::Postgres;
 use uuid::Uuid;
 
 const ROUNDS: usize = 3;
 
 fn main() {
-    let rows = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(5_000_000_usize);
-    // Those that order by process come from two processes, taking turns.
+    let rows = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(3_000_000_usize);
+    // Two generators take turns, as two instances of a service would.
     let store = Memory::new();
     let tickets = [(); 2].map(|()| Tickets::builder(store.clone()).build().unwrap());
     let snowflakes = [1, 2].map(|node| Generator::new(node).unwrap());
+    let uuids = [(); 2].map(|()| rimeid::uuid::Generator::new(Clock::tsc()).unwrap());
+    let ulids = [(); 2].map(|()| rimeid::ulid::Generator::new(Clock::tsc()).unwrap());
     let kinds: [(&str, &str, &dyn Fn(usize) -> String); 6] = [
         ("auto-increment", "bigint", &|row| (row + 1).to_string()),
         ("tickets", "bigint", &|row| tickets[row % 2].next_id().unwrap().to_string()),
         ("Snowflake", "bigint", &|row| snowflakes[row % 2].next_id().unwrap().to_string()),
-        ("UUIDv7", "uuid", &|_| rimeid::uuid::next_id().unwrap().to_string()),
-        ("ULID", "uuid", &|_| Uuid::from_u128(rimeid::ulid::next_id().unwrap().0).to_string()),
+        ("UUIDv7", "uuid", &|row| uuids[row % 2].next_id().unwrap().to_string()),
+        ("ULID", "uuid", &|row| Uuid::from_u128(ulids[row % 2].next_id().unwrap().0).to_string()),
         ("UUIDv4", "uuid", &|_| Uuid::new_v4().to_string()),
     ];
     let files = kinds.map(|(_, _, key)| {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(String::from_iter((0..rows).map(|row| key(row) + "\n")).as_bytes()).unwrap();
+        // psql may run as another user.
+        file.as_file().set_permissions(Permissions::from_mode(0o644)).unwrap();
         file
     });
 

@@ -82,8 +82,9 @@ fn lines(table: &Table, area: &Area) -> Drawn {
     let start = |cells: &[Cell]| cells[0].number().unwrap_or(0.0);
     rows.sort_by(|(_, (_, a)), (_, (_, b))| start(b).total_cmp(&start(a)));
     for (place, (row, (name, cells))) in (0..).zip(rows) {
-        let style =
-            Palette99::pick(row).stroke_width(if name.starts_with("rimeid") { 4 } else { 2 });
+        // Hues far apart, in two shades that both show on white.
+        let colour = HSLColor((row as f64 * 0.382).fract(), 0.7, [0.3, 0.5][row % 2]);
+        let style = colour.stroke_width(if name.starts_with("rimeid") { 4 } else { 2 });
         let points = cells.iter().enumerate().filter_map(|(at, cell)| Some((at, cell.number()?)));
         chart.draw_series(LineSeries::new(points, style))?;
         let y = 26 + 22 * place;

@@ -196,7 +196,8 @@ impl Layout {
         Ok(self.parts(raw).node)
     }
 
-    #[inline]
+    /// Always inlined, so that on a scheme's layout only the part that is used remains.
+    #[inline(always)]
     pub(crate) const fn parts(&self, raw: u64) -> Parts {
         let mut node = 0;
         let mut i = 0;

@@ -1,0 +1,17 @@
+//! Has the tests compile and run every Rust example in the README and the docs pages.
+
+macro_rules! pages {
+    ($($name:ident = $path:literal,)*) => { $(#[doc = include_str!($path)] struct $name;)* };
+}
+
+pages! {
+    Readme = "../README.md",
+    Choosing = "../docs/choosing.md",
+    Cli = "../docs/cli.md",
+    Correctness = "../docs/correctness.md",
+    Generating = "../docs/generating.md",
+    Layouts = "../docs/layouts.md",
+    Performance = "../docs/performance.md",
+    Services = "../docs/services.md",
+    Stores = "../docs/stores.md",
+}
