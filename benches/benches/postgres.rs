@@ -15,6 +15,9 @@ use uuid::Uuid;
 
 const ROUNDS: usize = 3;
 
+/// A name, a column type, and a row's key.
+type Kind<'a> = (&'a str, &'a str, &'a dyn Fn(usize) -> String);
+
 fn main() {
     let rows = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(3_000_000_usize);
     // Two generators take turns, as two instances of a service would.
@@ -23,7 +26,7 @@ fn main() {
     let snowflakes = [1, 2].map(|node| Generator::new(node).unwrap());
     let uuids = [(); 2].map(|()| rimeid::uuid::Generator::new(Clock::tsc()).unwrap());
     let ulids = [(); 2].map(|()| rimeid::ulid::Generator::new(Clock::tsc()).unwrap());
-    let kinds: [(&str, &str, &dyn Fn(usize) -> String); 6] = [
+    let kinds: [Kind; 6] = [
         ("auto-increment", "bigint", &|row| (row + 1).to_string()),
         ("tickets", "bigint", &|row| tickets[row % 2].next_id().unwrap().to_string()),
         ("Snowflake", "bigint", &|row| snowflakes[row % 2].next_id().unwrap().to_string()),

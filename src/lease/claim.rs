@@ -104,7 +104,7 @@ impl Claimer {
         let (ahead, behind) = (before.saturating_sub(theirs), theirs.saturating_sub(after));
         match ahead.max(behind) {
             offset if offset > self.max_skew => {
-                Err(Error::ClockSkew { offset, ahead: ahead > behind })
+                Err(Error::ClockSkew { offset, ahead: behind.is_zero() })
             }
             _ => Ok(after.min(theirs.saturating_add(self.max_skew))),
         }
