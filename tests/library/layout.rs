@@ -38,7 +38,7 @@ fn it_tells_its_capacity_and_its_end() {
     assert_eq!(layout.end_ms(), 1_409_529_600_000 + (10 << 39));
     let sequence = layout.field("sequence").unwrap();
     assert_eq!((sequence.name(), sequence.bits(), sequence.shift()), ("sequence", 8, 16));
-    assert_eq!((sequence.max(), sequence.of(0x12_34_5678)), (255, 0x34));
+    assert_eq!((sequence.max(), sequence.of(0x1234_5678)), (255, 0x34));
     assert_eq!(["", "sequenc", "sequencf", "Sequence"].map(|name| layout.field(name)), [None; 4]);
 }
 
