@@ -23,7 +23,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Issue 64-bit IDs | [`Generator`], in a `static` with [`Global`] |
+//! | Make 64-bit IDs | [`Generator`], in a `static` with [`Global`] |
 //! | Go faster | [`Clock::coarse`], [`Sharded`], [`Local`] |
 //! | Be handed a node id, and survive restarts | [`Lease`] and a [`store`] |
 //! | Choose the bits | [`Layout`], [`scheme!`] |
