@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use crate::contender::{Entry, Part, Setup};
+use crate::counting::allocations;
 use crate::system;
 
 pub const REFUSED: &str = "refused";
@@ -152,9 +153,9 @@ fn fork(next: Next) {
 
 fn idle(start: Instant, next: Next) {
     next().expect("a first ID");
-    let (started, before) = (start.elapsed(), system::allocations());
+    let (started, before) = (start.elapsed(), allocations());
     (0..10_000).for_each(|_| _ = next());
-    let allocations = system::allocations() - before;
+    let allocations = allocations() - before;
 
     let (settling, watching) = (Duration::from_millis(50), Duration::from_millis(500));
     thread::sleep(settling);

@@ -26,6 +26,8 @@
 mod child;
 mod contender;
 mod contenders;
+#[path = "../../tests/library/counting.rs"]
+mod counting;
 mod drive;
 mod ledger;
 mod measure;

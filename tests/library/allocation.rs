@@ -1,33 +1,8 @@
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use rimeid::store::Memory;
 use rimeid::{Clock, Encoding, Generator, Global, Id, Lease, Rollback, Tickets};
 
+use crate::counting::allocations;
 use crate::support::*;
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: every request goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
 
 #[test]
 fn no_generating_call_allocates_on_any_path() {
@@ -46,7 +21,7 @@ fn no_generating_call_allocates_on_any_path() {
     #[cfg(feature = "uuid")]
     rimeid::uuid::next_id().unwrap();
 
-    let (before, mut local) = (ALLOCATIONS.get(), plain.local());
+    let (before, mut local) = (allocations(), plain.local());
     assert!(before > 0);
     for time in [T, T + 1, T - 50, T - 60_000, T + 60_000, 5 * T] {
         clock.set(at(time));
@@ -60,5 +35,5 @@ fn no_generating_call_allocates_on_any_path() {
             let _ = (rimeid::uuid::next_id(), rimeid::ulid::next_id());
         }
     }
-    assert_eq!(ALLOCATIONS.get(), before);
+    assert_eq!(allocations(), before);
 }
