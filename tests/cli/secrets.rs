@@ -87,7 +87,9 @@ fn control_characters_in_a_path_or_a_record_are_escaped() {
                 tame(user.command(words).args(["--namespace", "space", "--store"]).arg(store));
             assert_eq!(output.code, 1);
         }
-        let url = format!("etcds://127.0.0.1?cacert={CONTROLS}");
-        tame(user.command(words).args(["--store", &url])).ends(2, "forged");
+        if cfg!(feature = "etcd") {
+            let url = format!("etcds://127.0.0.1?cacert={CONTROLS}");
+            tame(user.command(words).args(["--store", &url])).ends(2, "forged");
+        }
     }
 }
