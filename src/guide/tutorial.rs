@@ -36,8 +36,13 @@
 //!
 //! # 3. Two atomics
 //!
-//! The obvious way to drop the lock gives the tick and the sequence an atomic each. Every operation is
-//! `SeqCst`, the strongest ordering.
+//! The obvious way to drop the lock gives the tick and the sequence an atomic each. `fetch_max(x)` raises
+//! an atomic to `x` if it is lower, and `fetch_add(1)` adds one. Each is a single step, and returns the
+//! value from *before* it.
+//!
+//! An operation also takes a *memory ordering*, which says what the thread is promised about *other*
+//! memory. A mutex makes such a promise: whoever locks it sees all that the last holder wrote. `SeqCst`
+//! promises the most, and `Relaxed` promises nothing. This step uses `SeqCst` throughout.
 //!
 #![doc = step!("two_atomics")]
 //!
@@ -66,14 +71,16 @@
 //!
 //! loom finds no duplicate, although the word is now `Relaxed`, the weakest ordering.
 //!
-//! **Why is `Relaxed` enough?** All changes to *one* atomic fall into a single order that every thread
-//! agrees on, whatever their ordering, and a CAS that succeeds has read the change just before its own.
-//! So each slot is above the one before. A load may return an old value, but then the CAS fails. The
-//! stronger orderings say what a thread sees of *other* memory, and an ID is computed from the word
-//! alone. An old value cannot come back either (the ABA problem), because the word never falls.
+//! **Why is `Relaxed` enough?** The changes to *one* atomic happen one after another, and all threads
+//! agree on which came first, even with `Relaxed`. A CAS that succeeds has read the change just before
+//! its own. So each slot is above the one before. A load may return an old value, but then the CAS fails,
+//! and an old value cannot come back (the ABA problem), because the word never falls. A promise about
+//! other memory would add nothing, since an ID is computed from the word alone.
 //!
-//! This step also has a `close`. When a process stops, it gives the ticks that it has not used to the
-//! next holder of its node id. So let B close the generator while A is calling:
+//! This step also has a `close`. A node id can pass from one process to another, and the two must never
+//! use the same tick. So `close` stops the generator and returns the first tick that the next process may
+//! use. From then on, no call may return an ID of that tick or a later one. Let B close the generator
+//! while A is calling:
 //!
 #![doc = include_str!("steps/cas.md")]
 //!
@@ -82,32 +89,41 @@
 //!
 //! # 6. A gate
 //!
-//! The cure is the same too: let one atomic decide. The *gate* names the newest tick that has been
-//! opened. A caller must open a tick before it returns an ID of that tick, and `close` raises the gate
-//! above all ticks.
+//! The cure is the same too: let one atomic decide. A caller must *open* a tick before it returns an ID
+//! of that tick, which it does by raising the *gate* past it. So the gate is 6 once tick 5 is open.
+//! `close` raises the gate above all ticks, and returns its old value: the first tick that nobody opened.
 //!
 #![doc = step!("gate")]
 //!
-//! loom finds nothing wrong with this one.
+//! loom finds nothing wrong with this one. In the run above, B's `close` now finds the gate at 6 and gives
+//! away the ticks from 6 on. A takes `6.0`, tries to open tick 6, finds `CLOSED` and returns `None`.
 //!
-//! **What stops an ID after `close`?** Opening and closing both change the gate, so one of them is
-//! first. If the opening is first, `close` reads that tick from the gate and does not give it away. If
-//! `close` is first, the caller reads `CLOSED` and throws its slot away. A call that begins after
-//! `close` has returned is of the second kind. One that overlaps with `close` may still get an ID, but
-//! only in a tick that `close` has kept.
+//! **What stops an ID after `close`?** There are three kinds of call.
+//!
+//! - One that overlaps with `close` and *opens* a tick. Both change the gate, so one of them is first. If
+//!   the opening is first, `close` learns of that tick and does not give it away. If `close` is first, the
+//!   caller finds `CLOSED` and throws its slot away.
+//! - One that overlaps with `close` in a tick that is *already open*. It only loads the gate, and may see
+//!   the old value and return its ID. That is safe: the tick was opened before, so `close` has kept it.
+//! - One that begins *after* `close` has returned, on that thread or on one that has heard of it, say
+//!   through a channel. Even with `Relaxed` it cannot load an older gate. It finds `CLOSED`, and gets no ID.
 //!
 //! Within an open tick the gate costs one load, from a cache line that is written once a tick.
 //!
 //! # 7. The real thing
 //!
-//! [`Generator`](crate::Generator) is step 6 with four additions. None of them hands out slots, so the
-//! argument for the word still holds.
+//! [`Generator`](crate::Generator) is step 6 with four additions. Slots still come only from a word, so
+//! no word repeats one.
 //!
 //! | Addition | Why |
 //! |---|---|
 //! | A *deadline* | Reading the wall clock costs more than all the rest. Whoever opens a tick notes what the CPU's counter will show when it ends, and later calls read only that counter. |
 //! | *Policies* | Step 6 runs ahead of the clock without limit. A policy says whether to wait or fail when a tick is full or the clock is behind. |
-//! | A *window* | A lease reserves ticks in a store, and only those may be opened. |
-//! | *Shards* | Each core can have a word and a gate of its own, with other fixed bits in its IDs. |
+//! | A *window* | A lease reserves ticks in a database or a directory that processes share, and only those may be opened. |
+//! | *Shards* | Each core can have a word and a gate of its own. Two shards may hand out the same slot, but each puts its own number into the ID. |
+//!
+//! One order differs. Within an open tick, the real call loads the gate first, and then takes a slot of
+//! that tick only. Step 5 failed because its caller could move on to a new tick after the check. This
+//! caller cannot, and `close` keeps every tick that was opened.
 //!
 //! The [tour](super::tour) follows one call through that code.
