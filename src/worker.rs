@@ -1,6 +1,7 @@
 //! A background thread that talks to a store, and how it is getting on.
 
 use std::io;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -45,10 +46,7 @@ impl Worker {
             let (mut random, mut failures, mut took) =
                 (SplitMix::seeded_by_the_os(), 0, Duration::ZERO);
             loop {
-                sync::park_timeout(match failures {
-                    0 => random.jitter(period * 4 / 5..period).saturating_sub(took),
-                    _ => random.jitter(retry / 2..retry) * failures,
-                });
+                sync::park_timeout(random.jitter(rest(period, retry, failures, took)));
                 if theirs.stopped.load(Relaxed) {
                     return;
                 }
@@ -84,6 +82,19 @@ impl Worker {
     pub(crate) fn stop(&self) {
         self.status.stopped.store(true, Relaxed);
         self.thread.unpark();
+    }
+}
+
+/// The range of the rest after a job that `took` so long, and has now failed so often in a row.
+pub(crate) fn rest(
+    period: Duration,
+    retry: Duration,
+    failures: u32,
+    took: Duration,
+) -> Range<Duration> {
+    match failures {
+        0 => (period * 4 / 5).saturating_sub(took)..period.saturating_sub(took),
+        _ => retry * failures / 2..retry * failures,
     }
 }
 
