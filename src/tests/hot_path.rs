@@ -9,9 +9,10 @@ use crate::clock::{Ticker, Wall};
 use crate::engine::word::Want;
 use crate::engine::{Engine, Table};
 use crate::store::Memory;
-use crate::{Error, Exhaustion, Layout, Lease};
+use crate::{Error, Exhaustion, Generator, Global, Layout, Lease};
 
 const TICK: Duration = Duration::from_millis(1);
+const HOUR: Duration = Duration::from_secs(3600);
 
 fn two_shards(wall: Wall) -> Engine {
     let parts = Parts { shard_bits: 1, ..Parts::of(Layout::DEFAULT) };
@@ -77,7 +78,7 @@ fn one_shard_with_a_window_serves_for_all_and_gives_the_reason() {
 
 #[test]
 fn only_dense_calls_hand_the_deadline_to_the_coarse_clocks_thread() {
-    for (tick, reading_lasts) in [(TICK, TICK), (3_600_000 * TICK, 50 * TICK)] {
+    for (tick, reading_lasts) in [(TICK, TICK), (1000 * TICK, 50 * TICK)] {
         let layout = "time:41,sequence:20,epoch=0".parse::<Layout>().unwrap().with_tick(tick);
         let (engine, pass) = Parts::of(layout.unwrap()).on_counter(&manual_clock(), true);
         let shard = engine.shard(0);
@@ -99,7 +100,47 @@ fn only_dense_calls_hand_the_deadline_to_the_coarse_clocks_thread() {
         assert!(watched_after(256, reading_lasts));
         assert!(watched_after(1000, reading_lasts));
         assert!(!watched_after(10, reading_lasts));
+        if tick == TICK {
+            // A deadline comes a little early. The few calls after it do not make the tick a quiet one.
+            assert!(watched_after(256, TICK - TICK / 2000) && watched_after(1, TICK / 1000));
+            // However long a deadline takes to come, the thread does not park before it.
+            std::thread::sleep(20 * TICK);
+            assert!(!watched_after(1, TICK));
+        }
     }
+}
+
+/// A generator at the time `hours` after the tests' start, whose deadline the coarse clock watches.
+fn watched(hours: u32) -> Generator {
+    let clock = manual_clock();
+    clock.advance(hours * HOUR);
+    let (engine, pass) = Parts::of(Layout::DEFAULT).on_counter(&clock, true);
+    for _ in 0..2 {
+        engine.take(Want::up_to(1000)).unwrap();
+        pass(TICK);
+    }
+    engine.take(Want::ONE).unwrap();
+    assert_eq!(engine.shard(0).gate(), engine.shard(0).gate().watched());
+    Generator::on(engine)
+}
+
+#[test]
+fn a_watched_block_serves_only_the_generator_that_it_came_from() {
+    // They are more than a thread has places for.
+    static ALL: [Global; 20] = [const { Global::new() }; 20];
+    let serves = |ids: &'static Global, hours| {
+        let time = manual_clock().now() + hours * HOUR + 2 * TICK;
+        // The last of these calls leaves most of a block.
+        (0..4).all(|_| ids.next_local_id().unwrap().time() == time)
+    };
+    for (hours, ids) in (0..).zip(&ALL) {
+        ids.init(watched(hours)).unwrap();
+        assert!(serves(ids, hours));
+    }
+    let guard = ALL[19].override_on_this_thread(watched(20)).unwrap();
+    assert!(serves(&ALL[19], 20));
+    drop(guard);
+    assert!(serves(&ALL[19], 19));
 }
 
 #[test]

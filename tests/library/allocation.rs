@@ -37,3 +37,20 @@ fn no_generating_call_allocates_on_any_path() {
     }
     assert_eq!(allocations(), before);
 }
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_generator_that_is_built_again_and_again_leaves_nothing_behind() {
+    in_own_process(
+        |_| {},
+        || {
+            let bytes_after = |builds| {
+                (0..builds).for_each(|_| drop(Generator::new(1).unwrap()));
+                // SAFETY: the call takes no arguments.
+                unsafe { libc::mallinfo2() }.uordblks
+            };
+            let settled = bytes_after(100);
+            assert!(bytes_after(5000) < settled + 20_000);
+        },
+    );
+}

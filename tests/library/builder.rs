@@ -1,7 +1,9 @@
+use std::time::Duration;
+
 use rimeid::scheme::Sonyflake;
 use rimeid::{Builder, Error, Generator, Layout, ManualClock, Rollback};
 
-use crate::support::{T, assert_says, clock, in_own_process, ms, tiny};
+use crate::support::{T, assert_says, at, clock, in_own_process, ms, tiny};
 
 #[test]
 fn a_node_id_is_never_guessed() {
@@ -53,6 +55,19 @@ fn a_layout_of_64_bits_does_not_wrap() {
 }
 
 #[test]
+fn a_time_field_of_63_bits_ends_below_the_ticks_that_mark_a_closed_gate() {
+    let layout = "time:63,sequence:1,tick=1ns,epoch=0".parse().unwrap();
+    let (last, nanos) = ((1 << 63) - 5, Duration::from_nanos);
+    let clock = ManualClock::new(at(0) + nanos(last));
+    let ids = tiny(&clock).layout(layout).node(0).build().unwrap();
+    assert_eq!([(); 2].map(|()| ids.next_id().unwrap().to_u64()), [last << 1, last << 1 | 1]);
+    clock.advance(nanos(1));
+    assert!(matches!(ids.next_id(), Err(Error::TimeUsedUp { .. })));
+    ids.close().unwrap();
+    assert_eq!(ids.next_id(), Err(Error::Closed));
+}
+
+#[test]
 fn settings_that_clash_are_refused() {
     let tiny = || tiny(&clock());
     assert_says(tiny().nodes([1, 2]).build(), "`build_sharded`");
@@ -81,6 +96,7 @@ fn a_node_id_comes_from_the_environment() {
         ("EC2_FULL", "ip-10-0-4-17.ec2.internal"),
         ("DASHED", "10-0-4-17.default.pod"),
         ("IPV6", "fd00-1--17"),
+        ("HEX", "cafe-db-3"),
     ];
     in_own_process(
         |command| _ = command.envs(variables),
@@ -89,7 +105,8 @@ fn a_node_id_comes_from_the_environment() {
                 |name| Generator::builder().node_from_env(name).build().map(|ids| ids.node());
             let pod =
                 |name| Generator::builder().node_from_pod_name(name).build().map(|ids| ids.node());
-            assert_eq!([number("NUMBER"), pod("POD"), pod("HOST")], [Ok(12), Ok(7), Ok(1023)]);
+            assert_eq!(number("NUMBER"), Ok(12));
+            assert_eq!(["POD", "HOST", "HEX"].map(pod), [7, 1023, 3].map(Ok));
             assert_says(number("UNSET"), "$UNSET: it is not set");
             assert_says(number("WIDE"), "$WIDE: node id 1024 does not fit");
             assert_says(number("SIGNED"), "$SIGNED: \"+1\" is not a whole number");
@@ -118,7 +135,7 @@ fn no_way_to_give_a_node_id_silently_undoes_another() {
             assert_says(node(in_datacenter(1).node_from_env("NUMBER")), "32 does not fit");
             assert_says(node(in_datacenter(1).node_parts([("worker", 2)]).node(3)), "every field");
             assert_says(node(pod().node(3)), "keep one of the two");
-            assert_says(node(pod().node_from_env("NUMBER")), "keep one of the two");
+            assert_says(node(pod().node_from_env("NUMBER")), r#"`node_from_pod_name("POD")`"#);
         },
     );
 }

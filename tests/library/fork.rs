@@ -96,11 +96,26 @@ fn a_generator_built_in_the_child_does_not_repeat_the_parent() {
                 Vec::from_iter((0..50_000).map(|_| u128::from(ids.next_id().unwrap().to_u64())))
             };
             let before = issue(1);
-            // Node ids that are new after the fork must not land on one word either.
             let child = fork(|| [issue(1), issue(2)].concat());
             assert_distinct(&[before, issue(1), issue(3), child()].concat());
             let recut = Generator::builder().node(1).sequence_shards(2).build_sharded();
             assert!(matches!(recut, Err(Error::NodeInUse { .. })));
+        },
+    );
+}
+
+#[test]
+fn node_ids_that_are_new_after_a_fork_each_have_their_whole_sequence() {
+    in_own_process(
+        |_| {},
+        || {
+            let first_number = |node| {
+                let ids = Generator::builder().node(node).clock(Clock::custom(|| at(T)));
+                assert_eq!(ids.build().unwrap().next_id().unwrap().sequence(), 0);
+            };
+            first_number(1);
+            check_in_child(|| first_number(2));
+            first_number(3);
         },
     );
 }

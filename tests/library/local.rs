@@ -1,7 +1,7 @@
 //! The per-thread handle.
 
 use rimeid::scheme::Dynamic;
-use rimeid::{Clock, Error, Generator, Global};
+use rimeid::{Clock, Error, Generator, Global, Id};
 
 use crate::support::*;
 
@@ -13,6 +13,24 @@ fn blocks_double_up_to_a_sixteenth_of_the_tick() {
         assert!((0..used).all(|number| local.try_next_id().unwrap().sequence() == number));
         assert_eq!(ids.next_id().unwrap().sequence(), taken);
     }
+}
+
+#[test]
+fn each_static_keeps_a_block_of_its_own_in_a_thread() {
+    static BOTH: [Global; 2] = [const { Global::new() }; 2];
+    in_own_process(
+        |_| {},
+        || {
+            for ids in &BOTH {
+                ids.init(Generator::builder().node(1).clock(clock()).build().unwrap()).unwrap();
+            }
+            let numbers = |next: fn(&'static Global) -> Result<Id, Error>| {
+                BOTH.each_ref().map(|ids| next(ids).unwrap().sequence())
+            };
+            (0..4).for_each(|number| assert_eq!(numbers(Global::next_local_id), [number; 2]));
+            assert_eq!(numbers(Global::next_id), [7; 2]);
+        },
+    );
 }
 
 #[test]

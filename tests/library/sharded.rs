@@ -1,6 +1,6 @@
 use std::iter;
 
-use rimeid::{Error, Exhaustion, Generator, Id, Rollback, Sharded};
+use rimeid::{Error, Exhaustion, Generator, Id, Layout, Rollback, Scheme, Sharded};
 
 use crate::support::*;
 
@@ -19,7 +19,15 @@ fn one_thread_reaches_the_whole_capacity() {
         assert_eq!(all, Vec::from_iter(expected));
         assert_eq!(ids.nodes(), Vec::from_iter(1..=nodes));
         assert_eq!(ids.next_id().unwrap().unix_ms(), T + 1);
+        assert_eq!((ids.layout(), ids.stats().waits), (&Tiny::LAYOUT, 1));
+        assert!(format!("{ids:?}").starts_with("Sharded {"));
     }
+}
+
+#[test]
+fn it_takes_up_to_4096_node_ids() {
+    let builder = tiny(&clock()).layout(Layout::SONYFLAKE).nodes(0..4096);
+    assert_eq!(builder.build_sharded().unwrap().nodes().len(), 4096);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Saying how background threads start.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::{io, thread};
 
 use rimeid::store::Memory;
@@ -43,6 +45,27 @@ fn a_thread_that_cannot_start_fails_the_build_and_gives_the_lease_back() {
             let lease = Lease::new(Memory::new());
             assert_says(tiny(&clock()).lease(lease.clone()).build(), "start a background thread");
             assert!(crate::lease::reserved_until(&lease)[0].2);
+        },
+    );
+}
+
+#[test]
+fn every_background_thread_ends_with_its_owner() {
+    static RUNNING: AtomicUsize = AtomicUsize::new(0);
+    in_own_process(
+        |_| {},
+        || {
+            spawn_threads_with(|builder, work| {
+                RUNNING.fetch_add(1, SeqCst);
+                builder.spawn(|| (work(), RUNNING.fetch_sub(1, SeqCst)).0)
+            })
+            .unwrap();
+            let lease = Lease::new(Memory::new()).window(DAY);
+            let ids = Generator::builder().clock(clock()).lease(lease).build().unwrap();
+            assert!(RUNNING.load(SeqCst) > 0);
+            ids.close().unwrap();
+            drop(Tickets::builder(Memory::new()).build().unwrap());
+            eventually("all ended", || RUNNING.load(SeqCst) == 0);
         },
     );
 }

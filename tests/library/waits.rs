@@ -90,6 +90,10 @@ fn spinning_keeps_the_core_and_has_a_limit() {
             let (outcome, _, waits) = stuck(Exhaustion::Spin { max: ms(150) });
             assert!(matches!(outcome, Err(Error::SequenceUsedUp { .. })) && waits == 1);
             assert_eq!(stuck(Exhaustion::Spin { max: ms(99) }).2, 0, "the edge is too far");
+
+            let before = sleeps();
+            assert_eq!(stuck(Exhaustion::Wait { max: ms(150) }).2, 1);
+            assert_ne!(sleeps(), before, "only that policy spins");
         },
     );
 }
