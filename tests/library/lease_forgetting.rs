@@ -75,7 +75,8 @@ fn a_holder_whose_forgotten_node_id_was_taken_stops_at_once_and_says_that_ids_ma
 
         link.switch_to(&wiped);
         eventually("it noticed", || forgot(&ids) == Some(true));
-        // Its window has 100 ms left, and none of that may be used.
+        // Its window has 100 ms left, and none of that may be used. `health` may have filled this tick.
+        clock.advance(ms(1));
         let is_not_node_0 = |id: Result<rimeid::Id<Tiny>, _>| !id.is_ok_and(|id| id.node() == 0);
         assert!(is_not_node_0(ids.try_next_id()) && is_not_node_0(local.try_next_id()));
         if given.is_none() {

@@ -1,11 +1,13 @@
 //! Node ids that are set aside or freed, and layouts that share a store.
 
 use std::sync::atomic::Ordering::SeqCst;
+use std::thread;
 use std::time::SystemTime;
 
-use rimeid::store::Memory;
+use rimeid::store::{Memory, Name, Store};
 use rimeid::{Error, Generator, Layout, Lease, ManualClock, Scheme};
 
+use crate::lease::reserved_until;
 use crate::support::*;
 
 const LAYOUT: &Layout = &Tiny::LAYOUT;
@@ -44,6 +46,90 @@ fn a_range_with_a_live_holder_or_outside_the_layout_is_refused_whole() {
 }
 
 #[test]
+fn setting_aside_can_be_repeated_takes_released_node_ids_and_has_a_limit() {
+    let link = Link::to(&Memory::new());
+    let lease = Lease::new(link.clone());
+    drop(tiny(&ManualClock::new(SystemTime::now() - DAY)).lease(lease.clone()).build().unwrap());
+    lease.reserve_nodes(LAYOUT, 0..2).unwrap();
+    let writes = link.writes.load(SeqCst);
+    assert_eq!((lease.reserve_nodes(LAYOUT, 0..2), link.writes.load(SeqCst)), (Ok(()), writes));
+
+    link.set_down(true);
+    let wide = "time:41,node:20,sequence:2".parse().unwrap();
+    assert_says(lease.reserve_nodes(&wide, 10..65_546), "it is down");
+    assert_says(lease.reserve_nodes(&wide, 10..65_547), "at most 65536");
+}
+
+#[test]
+fn the_highest_free_node_id_is_set_aside_once_and_binds_its_namespace() {
+    let lease = Lease::new(Memory::new()).namespace("orders".parse().unwrap());
+    assert_eq!(lease.reserve_free_node(LAYOUT), Ok(3));
+    assert_says(lease.holders(&Layout::TWITTER), "orders/layout is for the layout");
+
+    let start = |node| tiny(&in_days(0)).node(node).lease(lease.clone().window(DAY)).build();
+    let (_holder, ()) = (start(2).unwrap(), drop(start(1).unwrap()));
+    assert_eq!([(); 2].map(|()| lease.reserve_free_node(LAYOUT)), [Ok(1), Ok(0)]);
+    assert!(matches!(lease.reserve_free_node(LAYOUT), Err(Error::NoFreeNode { last: 3, .. })));
+}
+
+#[test]
+fn a_lease_that_comes_in_between_keeps_its_node_id() {
+    let store = Memory::new();
+    let link = Link::to(&store);
+    let operator = Lease::new(link.clone());
+    operator.reserve_nodes(LAYOUT, 0..1).unwrap();
+    let rival = tiny(&in_days(0)).node(3).lease(Lease::new(store));
+    *link.before_write.lock().unwrap() = Some(Box::new(|| drop(rival.build())));
+    assert_says(operator.reserve_free_node(LAYOUT), "node id 3 changed meanwhile");
+}
+
+#[test]
+fn freeing_leaves_alone_what_is_free_or_may_be_healthy_and_waits_for_no_released_holder() {
+    let link = Link::to(&Memory::new());
+    let lease = Lease::new(link.clone()).window(DAY);
+    let start = |node, days| tiny(&in_days(days)).node(node).lease(lease.clone()).build().unwrap();
+    let (_longest, ()) = (start(0, 0), drop(start(1, 0)));
+    start(2, 365).next_id().unwrap();
+
+    let writes = link.writes.load(SeqCst);
+    assert!(matches!(lease.free_node(LAYOUT, 0), Err(Error::NodeHeld { node: 0, .. })));
+    assert_eq!((lease.free_node(LAYOUT, 1), link.writes.load(SeqCst)), (Ok(()), writes));
+    assert_eq!((lease.free_node(LAYOUT, 2), link.writes.load(SeqCst)), (Ok(()), writes + 1));
+}
+
+#[test]
+fn a_holder_that_shows_itself_while_it_is_being_freed_keeps_all_that_it_had_reserved() {
+    let (store, clock) = (Memory::new(), in_days(365));
+    let (space, key) = (Name::for_layout(LAYOUT), "node-0".parse().unwrap());
+    let record = || store.get(&space, &key).unwrap().unwrap();
+    let put = |text| assert!(store.compare_and_swap(&space, &key, Some(&record()), text).unwrap());
+    let lease = Lease::new(store.clone()).window(ms(8000));
+    let holder = tiny(&clock).lease(lease.clone()).build().unwrap();
+    let early = record();
+    clock.advance(DAY);
+    holder.next_id().unwrap();
+    let late = record();
+    holder.close().unwrap();
+    let released = record();
+
+    for (far, written, kept) in
+        [(&late, &early, &late), (&early, &late, &late), (&late, &released, &released)]
+    {
+        put(far);
+        let before = SystemTime::now();
+        thread::scope(|scope| {
+            let freeing = scope.spawn(|| lease.free_node(LAYOUT, 0));
+            eventually("the record was shortened", || record() != *far);
+            let watched_until = before + ms(9000)..SystemTime::now() + ms(9002);
+            assert!(watched_until.contains(&reserved_until(&lease)[0].1));
+            put(written);
+            assert!(matches!(freeing.join().unwrap(), Err(Error::NodeHeld { node: 0, .. })));
+        });
+        assert_eq!(record(), *kept);
+    }
+}
+
+#[test]
 fn a_node_id_reserved_into_the_far_future_is_freed_only_once_its_holder_is_gone() {
     let store = Memory::new();
     let (link, operator) = (Link::to(&store), Lease::new(store));
@@ -79,4 +165,30 @@ fn two_splits_of_the_same_bits_warn_of_each_other_while_their_ids_can_be_equal()
     old.close().unwrap();
     clock.advance(ms(50));
     eventually("the warning ended", || new.health().problem.is_none());
+}
+
+#[test]
+fn an_inspection_looks_at_the_node_ids_that_are_leased_or_else_at_all_that_can_be() {
+    let store = Memory::new();
+    let lease = Lease::new(store.clone()).window(DAY);
+    let [old, new]: [Layout; 2] =
+        ["time:41,node:6,sequence:6", "time:41,node:3,sequence:9"].map(|it| it.parse().unwrap());
+    let start = |layout, node, clock: ManualClock, lease: &Lease| {
+        tiny(&clock).layout(layout).node(node).lease(lease.clone()).build().unwrap()
+    };
+    let overlapping = || match lease.inspect(&new).unwrap().problems[..] {
+        [Error::LayoutsOverlap { node, .. }] => Some(node),
+        _ => None,
+    };
+    let _old = [1, 2, 3, 4, 5].map(|node| start(old, 8 * node, in_days(0), &lease));
+    lease.reserve_nodes(&new, 1..2).unwrap();
+    assert_eq!(overlapping(), Some(2));
+
+    // A node id that is released, or whose window has run out, is not leased.
+    start(new, 2, in_days(2), &lease).next_id().unwrap();
+    let _expired = start(new, 3, ManualClock::new(SystemTime::now() - 2 * DAY), &lease);
+    let _apart = start(new, 6, in_days(0), &lease);
+    assert_eq!(overlapping(), None);
+    let _within = start(new, 4, in_days(0), &lease);
+    assert_eq!(overlapping(), Some(4));
 }
