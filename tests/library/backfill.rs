@@ -22,4 +22,5 @@ fn a_second_run_goes_on_after_the_ids_it_is_shown() {
         ids.skip(Id::from_parts(tick, node, sequence).unwrap());
     }
     assert_eq!(ids.id_at(at(T)).unwrap().sequence(), 2);
+    assert_eq!(format!("{ids:?}"), "Backfill { node: 3, .. }");
 }

@@ -54,3 +54,22 @@ fn bad_text_names_its_fault() {
     assert_says(<Id>::from_text("8000000000000", Base32), "the layout's 63 bits");
     assert_eq!("base64".parse::<Encoding>(), Err(ValueError::UnknownEncoding));
 }
+
+#[test]
+fn the_largest_value_is_read_back_and_a_text_acts_as_a_str() {
+    for form in [Decimal, Hex, Base32, Base62] {
+        assert_eq!(form.decode(form.encode(u64::MAX).as_ref()), Ok(u64::MAX));
+    }
+    assert_eq!(format!("{0:>3} {0:?}", Decimal.encode(42)), r#" 42 "42""#);
+}
+
+#[test]
+fn only_the_shape_of_a_float_is_called_one() {
+    let is_float = |text| Decimal.decode(text) == Err(ValueError::NotWhole);
+    for text in ["1.5", "1.", "1e18", "1.5E-3", "1,2316E+18"] {
+        assert!(is_float(text), "{text}");
+    }
+    for text in [".5", ",5e3", "e18", "1,5", "1.5+3", "1.2.3", "1e2e3", "1,000,5e3", "1,000.5"] {
+        assert!(!is_float(text), "{text}");
+    }
+}

@@ -48,3 +48,11 @@ fn the_schema_says_what_is_written_and_what_is_read() {
     assert_eq!(written.get("type"), Some(&json!("string")));
     assert_eq!(read.get("type"), Some(&json!(["string", "integer"])));
 }
+
+#[test]
+fn an_ids_schema_has_a_name_and_is_written_in_place() {
+    use schemars::JsonSchema;
+
+    assert_eq!([<Id>::schema_name(), <Id>::schema_id()], ["Id", "rimeid::Id"]);
+    assert!(schemars::schema_for!(Vec<Id>).get("items").unwrap().get("pattern").is_some());
+}

@@ -147,3 +147,12 @@ fn serde_uses_the_installed_keys_and_never_writes_the_id() {
     };
     in_own_process(|command| _ = command.env("SHOP_KEY", OLD), test);
 }
+
+#[test]
+fn the_longest_prefix_fits_and_a_wrong_version_is_pointed_at() {
+    let prefix = Prefix::new(&"z".repeat(63)).unwrap();
+    let text = keys(OLD).encode(&prefix, 7);
+    assert_eq!(keys(OLD).decode(&text), Ok((prefix, 7)));
+    assert_eq!(size_of_val(&text), text.len() + 1, "it holds the text and its length");
+    assert_says(keys(OLD).decode(&text.replacen("_1m", "_1n", 1)), "character 66");
+}

@@ -1,8 +1,10 @@
 //! `Builder::above`. The harness's tests check it against other crates' IDs.
 
+use std::time::SystemTime;
+
 use rimeid::{Clock, Generator, Layout, Scheme};
 
-use crate::support::{T, Tiny, assert_says, at, clock, tiny};
+use crate::support::*;
 
 /// The highest ID that any node can have at `unix_ms`.
 fn highest_at(unix_ms: u64) -> u64 {
@@ -17,6 +19,14 @@ fn it_waits_just_until_the_highest_ids_tick_is_over() {
         assert!(id.to_u64() > highest_at(old));
         assert_eq!(id.time(), at(first));
     }
+}
+
+#[test]
+fn on_a_real_clock_it_sleeps_until_then() {
+    let soon = SystemTime::now() + ms(100);
+    let highest = Layout::DEFAULT.encode(Layout::DEFAULT.tick_at(soon).unwrap(), 1023, 0).unwrap();
+    let ids = Generator::builder().node(own_node()).above(highest).build().unwrap();
+    assert!(ids.next_id().unwrap().to_u64() > highest);
 }
 
 #[test]

@@ -32,6 +32,7 @@ fn another_types_id_is_refused_with_both_prefixes() {
     assert_says(parse("order_8000000000000"), "the layout's 63 bits");
     assert_says(parse("order_g000000000000"), "more than 64 bits");
     assert_says(parse("order_0000000000D8k"), "character 17 is not a lower-case base32 digit");
+    assert_says(parse("order_"), "13 characters, not 0");
     assert_says(parse(&format!("order_{SUFFIX}")), "13 characters, not 26");
     assert_says(format!("user_{SUFFIX}").parse::<TypeId<Order>>(), "`order`, and has `user`");
     assert_says(format!("a_{SUFFIX}").parse::<TypeId<rimeid::scheme::Standard>>(), "no prefix");
@@ -105,4 +106,14 @@ fn serde_and_the_schema_use_the_prefix() {
     assert_eq!(short, "^order_[0-9a-f][0-9a-hjkmnp-tv-z]{12}$");
     let wide = pattern(schemars::schema_for!(TypeId<rimeid::scheme::Standard>));
     assert_eq!(wide, "^[0-7][0-9a-hjkmnp-tv-z]{25}$");
+}
+
+#[test]
+fn each_form_shows_its_text() {
+    let (id, text) = (order(13_587), "order_0000000000d8k");
+    assert_eq!(format!("{id:>20}|{id:?}"), format!(" {text}|Prefixed({text})"));
+    assert_eq!(format!("{0:>20}|{0:?}", id.to_text()), format!(" {text}|{text:?}"));
+    assert_eq!(id.to_text().as_ref(), text);
+    assert_eq!(format!("{:?}", TypeId::<Order>::from(UUID)), format!("TypeId(order_{SUFFIX})"));
+    assert_eq!(format!("{:?}", Prefix::new("order").unwrap()), r#""order""#);
 }

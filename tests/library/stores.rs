@@ -141,12 +141,38 @@ fn a_mistyped_url_is_not_taken_for_a_folder() {
         "etcd//host",
         "/app:hunter2@db",
         "host=db password=hunter2",
+        "password=hunter2",
+        "host=db user=app",
+        "db:5432",
+        "x:5432",
+        "etcd3:/host",
+        "app:/hunter2@db",
     ] {
         let refusal = store::open(location).err().unwrap();
         assert!(!format!("{refusal} {refusal:?}").contains("hunter2"));
     }
-    for path in ["ids", "./a:b", "/home/ann@corp/ids", "//server/ann@corp", r"C:\ids", "a//b"] {
+    for path in
+        ["ids", "./a:b", "/home/ann@corp/ids", "//server/ann@corp", r"C:\ids", "a//b", "a=b", "a b"]
+    {
         assert!(store::open(path).is_ok(), "{path}");
+    }
+}
+
+#[test]
+fn a_url_reaches_its_kind_of_store_or_names_the_feature() {
+    for (scheme, feature, is_built) in [
+        ("postgres", "postgres", cfg!(feature = "postgres-no-provider")),
+        ("PostgreSQL", "postgres", cfg!(feature = "postgres-no-provider")),
+        ("mysql", "mysql", cfg!(feature = "mysql-no-provider")),
+        ("mariadb", "mysql", cfg!(feature = "mysql-no-provider")),
+        ("redis", "redis", cfg!(feature = "redis-no-provider")),
+        ("etcd", "etcd", cfg!(feature = "etcd")),
+        ("k8s", "kubernetes", cfg!(feature = "kubernetes-no-provider")),
+    ] {
+        // Each kind refuses this address in its own words, before it looks for a server.
+        let said = store::open(&format!("{scheme}://host:port")).err().unwrap().to_string();
+        assert!(!said.contains("a directory's path"), "{said}");
+        assert_eq!(said.contains(&format!("needs rimeid's `{feature}` feature")), !is_built);
     }
 }
 

@@ -94,6 +94,18 @@ fn the_next_block_is_fetched_ahead_even_after_a_failure() {
 }
 
 #[test]
+fn a_call_waits_for_a_slow_store_and_not_for_one_that_fails() {
+    let link = Link::to(&Memory::new());
+    let tickets = Tickets::builder(link.clone()).block_size(1..=1).build().unwrap();
+    *link.before_write.lock().unwrap() = Some(Box::new(|| std::thread::sleep(ms(500))));
+    assert_eq!(take(&tickets, 3), [1, 2, 3]);
+
+    link.set_down(true);
+    let calls = std::thread::spawn(move || std::iter::from_fn(|| tickets.next_id().ok()).count());
+    eventually("a call gave up", || calls.is_finished());
+}
+
+#[test]
 fn a_counter_that_is_gone_or_lower_is_written_back_and_reported() {
     for is_restored in [false, true] {
         let folder = tempfile::tempdir().unwrap();

@@ -30,7 +30,7 @@ fn they_rise_through_a_clock_step_and_a_full_counter() {
     let mut all = vec![ids.next_id().unwrap()];
     clock.rewind(ms(8 * 3_600_000));
     all.extend((0..1 << 18).map(|_| ids.next_id().unwrap()));
-    assert_rising(&all);
+    assert!(all.is_sorted_by(|a, b| (a.0 >> 62) + 1 == b.0 >> 62), "a count was skipped");
     assert_eq!(all[1 << 18].timestamp_ms(), T + 1);
 }
 
