@@ -129,10 +129,9 @@ impl Records {
         Ok(records.collect())
     }
 
-    /// The records of `nodes`, and perhaps of others, in at most one request.
+    /// The records of `nodes`, and perhaps of others, in one request.
     pub(super) fn some(&self, nodes: &[u64]) -> Result<Found, Error> {
         match *nodes {
-            [] => Ok(Found::new()),
             [node] => Ok(Found::from_iter(self.one(node)?.map(|record| (node, record)))),
             _ => self.all(),
         }

@@ -4,6 +4,7 @@ mod by_hand;
 mod counter;
 mod frozen;
 mod hot_path;
+mod keeper;
 mod parts;
 mod simulation;
 mod tickets;
@@ -14,6 +15,10 @@ use crate::{ManualClock, unix_time};
 
 /// Where clocks start.
 const T: Duration = Duration::from_secs(1_800_000_000);
+
+const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
 
 fn manual_clock() -> ManualClock {
     ManualClock::new(unix_time::to_system(T))

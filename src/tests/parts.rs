@@ -3,15 +3,12 @@
 use std::io::ErrorKind;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
+use super::ms;
 use crate::clock::{Timer, Wall};
 use crate::patience::Patience;
 use crate::splitmix::mix;
-use crate::store::StoreError;
+use crate::store::{StoreError, record};
 use crate::{Layout, unix_time, worker};
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
 
 fn layout(text: &str) -> Layout {
     text.parse().unwrap()
@@ -83,5 +80,12 @@ fn a_failure_of_io_tells_whether_to_try_again() {
     ];
     for (kind, expected) in kinds {
         assert_eq!(StoreError::from_io(kind.into()), expected(kind.to_string()));
+    }
+}
+
+#[test]
+fn a_record_with_a_further_field_or_a_strange_character_is_damaged() {
+    for text in [record::write(&[("a", &1), ("b", &2)]), record::write(&[("a", &"é")])] {
+        assert!(record::read(&text, ["a"]).unwrap_err().contains("unknown field or character"));
     }
 }

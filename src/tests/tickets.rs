@@ -71,3 +71,13 @@ fn a_counter_that_has_ended_is_written_back_too() {
     assert_eq!(ours.run(now + Duration::from_secs(10)), Err(Error::TicketsUsedUp));
     assert_eq!((take(&ours), record(&store)), (None, full));
 }
+
+#[test]
+fn a_block_is_fetched_once_more_than_half_of_the_last_is_gone() {
+    let mut ours = refiller(&Memory::new(), 100);
+    let in_hand = [(); 7].map(|()| {
+        ours.run(Instant::now()).unwrap();
+        (ours.in_hand.dispenser.len(), take(&ours)).0
+    });
+    assert_eq!(in_hand, [10, 9, 8, 7, 6, 5, 14]);
+}

@@ -1,0 +1,69 @@
+//! What a holder asks of its store, and how often.
+
+use super::*;
+
+const RENEWAL: [&str; 2] = ["now", "swap node-0"];
+const SURVEY: &str = "list rimeid.layouts";
+
+#[test]
+fn the_holder_of_a_given_node_id_lists_no_others() {
+    let stage = Stage::new();
+    let (mut keeper, _engine) = stage.start(Some(0));
+    stage.put_node(&ours(), 0, held(0, 0, "old"));
+    keeper.renew().unwrap();
+    assert_eq!(stage.asked("list"), [SURVEY]);
+}
+
+#[test]
+fn once_a_window_a_renewal_that_went_well_looks_for_other_layouts() {
+    let stage = Stage::new();
+    let (mut keeper, _engine) = stage.start(None);
+    stage.asked("");
+    for (passed, took, outcome, surveys) in [
+        (799, 0, Ok(()), false),
+        (1, 0, Ok(()), true),
+        (800, 0, Err(StoreError::new("it is down")), false),
+        (0, 100, Ok(()), false),
+        (0, 99, Ok(()), true),
+    ] {
+        stage.pass(passed);
+        stage.follow(move |stage, request| match request {
+            "swap node-0" => (stage.pass(took), outcome.clone()).1,
+            _ => Ok(()),
+        });
+        let _ = keeper.renew();
+        let expected = RENEWAL.into_iter().chain(surveys.then_some(SURVEY));
+        assert_eq!(stage.asked(""), Vec::from_iter(expected), "after {passed} and {took} ms");
+    }
+}
+
+#[test]
+fn a_store_that_refuses_other_namespaces_is_asked_once_and_a_busy_one_again() {
+    for (error, is_refusal) in
+        [(StoreError::permanent("no"), true), (StoreError::new("busy"), false)]
+    {
+        let stage = Stage::new();
+        stage.follow(move |_, request| if request == SURVEY { Err(error.clone()) } else { Ok(()) });
+        let (mut keeper, _engine) = stage.start(None);
+        stage.pass(800);
+        keeper.renew().unwrap();
+        assert_eq!(stage.asked(SURVEY).len(), if is_refusal { 1 } else { 2 });
+        assert_eq!(stage.lease().inspect(&ours()).is_ok(), is_refusal);
+    }
+}
+
+#[test]
+fn a_named_namespace_is_all_that_its_holder_reads() {
+    let stage = Stage::new();
+    stage.start_with(&stage.lease().namespace(Name::trusted("orders")), None).unwrap();
+    assert_eq!(stage.asked("list"), ["list orders"]);
+}
+
+#[test]
+fn a_step_of_the_clock_that_the_store_bears_out_is_followed_at_once() {
+    let stage = Stage::new();
+    let (mut keeper, _engine) = stage.start(None);
+    stage.wall.advance(ms(5000));
+    keeper.renew().unwrap();
+    assert_eq!(stage.lease().holders(&ours()).unwrap()[0].until, stage.wall.now() + ms(802));
+}
