@@ -4,6 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::channel;
 use std::thread;
 use std::time::Duration;
 
@@ -54,6 +55,9 @@ fn requests_past_their_time_out_are_dropped_on_either_runtime() {
             assert_eq!(error, StoreError::no_answer(&error));
         };
         thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(call)));
+        let said = || hasty.run(|()| hang(Arc::default())).unwrap_err().to_string();
+        wait_until("the request was blamed", || !said().contains("runtime is blocked"));
+        assert_eq!(format!("{hasty:?}"), "Bridge { timeout: 200ms, .. }");
         wait_until("every request was dropped", || Arc::strong_count(&token) == 1);
 
         let bridge = bridge.timeout(LONG);
@@ -79,4 +83,27 @@ fn a_runtime_that_is_blocked_or_gone_is_named_and_runs_no_late_request() {
     });
     drop(runtime);
     assert!(count(&patient).unwrap_err().contains("has shut down"));
+}
+
+#[test]
+fn a_request_whose_time_ran_out_in_the_queue_is_never_run() {
+    let bridge = Bridge::new(async || Ok(())).timeout(LONG);
+    let ((began, begins), (resume, resumed)) = (channel(), channel::<()>());
+    thread::scope(|scope| {
+        scope.spawn(|| bridge.run(async move |()| Ok((began.send(()), resumed.recv()))));
+        begins.recv().unwrap();
+        let (ran, runs) = channel();
+        bridge.clone().timeout(SHORT).run(async move |()| Ok(ran.send(()))).unwrap_err();
+        drop(resume);
+        assert!(runs.recv().is_err());
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_file_descriptors_a_request_says_that_it_could_not_start() {
+    use crate::support::{assert_says, in_own_process, without_descriptors};
+
+    let request = || Bridge::new(async || Ok(())).run(async |()| Ok(()));
+    in_own_process(|_| {}, || assert_says(without_descriptors(request), "could not start"));
 }

@@ -120,8 +120,10 @@ fn xml_has_an_id_in_an_attribute_or_as_an_elements_only_text() {
     let xml = "<order id='1'><item kind='book'>2</item><item>\n  3\n</item></order>";
     let order: Order = quick_xml::de::from_str(xml).unwrap();
     assert_eq!([order.id, order.item[0], order.item[1]].map(u64::from), [1, 2, 3]);
-    for xml in ["<id/>", "<id><part>1</part></id>", "<id>1<part/>2</id>"] {
+    for xml in ["<id/>", "<id><part>1</part></id>", "<id>1<part/>2</id>", "<id>1<part/></id>"] {
         assert_says(quick_xml::de::from_str::<Id>(xml), "expected an ID");
     }
     assert_says(quick_xml::de::from_str::<Id>("<id>1.5</id>"), "fraction");
+    assert_says(serde_json::from_str::<Id>(r#"{"$text":"1","$text":"2"}"#), "expected an ID");
+    assert_says(serde_json::from_str::<Id>(r#"{"$text":1}"#), "expected a string");
 }

@@ -190,3 +190,13 @@ fn behind_the_clock_a_window_reaches_from_the_last_tick_used() {
     link.set_down(false);
     eventually("it renewed", || reserved_until(&lease) == [(0, at(T + 192), false)]);
 }
+
+#[cfg(all(target_os = "linux", not(rimeid_portable)))]
+#[test]
+fn a_holder_is_named_by_its_host_and_process() {
+    let lease = Lease::new(Memory::new());
+    drop(tiny(&clock()).lease(lease.clone()).build().unwrap());
+    let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    let expected = format!("{}:{}", host.trim(), std::process::id());
+    assert_eq!(lease.holders(&Tiny::LAYOUT).unwrap()[0].name, expected);
+}

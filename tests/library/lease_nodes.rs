@@ -53,6 +53,7 @@ fn setting_aside_can_be_repeated_takes_released_node_ids_and_has_a_limit() {
     lease.reserve_nodes(LAYOUT, 0..2).unwrap();
     let writes = link.writes.load(SeqCst);
     assert_eq!((lease.reserve_nodes(LAYOUT, 0..2), link.writes.load(SeqCst)), (Ok(()), writes));
+    assert_eq!((lease.reserve_nodes(LAYOUT, 0..3), link.writes.load(SeqCst)), (Ok(()), writes + 1));
 
     link.set_down(true);
     let wide = "time:41,node:20,sequence:2".parse().unwrap();

@@ -3,8 +3,9 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Barrier};
+use std::time::Duration;
 
-use rimeid::store::{Memory, Name, Store, StoreError};
+use rimeid::store::{Memory, Name, Store, StoreError, Swap};
 use rimeid::{Clock, Error, Generator, Lease, ManualClock};
 
 use crate::support::*;
@@ -40,12 +41,14 @@ fn requests_that_fail_are_tried_again_within_the_patience() {
     assert!(link.lost_requests.load(SeqCst) > 80);
 }
 
-/// A store that fails every request in one way, and counts them.
-struct Failing(StoreError, AtomicUsize);
+/// A store that fails every request in one way, and counts them. The first takes some time.
+struct Failing(StoreError, AtomicUsize, Duration);
 
 impl Failing {
     fn fail<T>(&self) -> Result<T, StoreError> {
-        self.1.fetch_add(1, SeqCst);
+        if self.1.fetch_add(1, SeqCst) == 0 {
+            std::thread::sleep(self.2);
+        }
         Err(self.0.clone())
     }
 }
@@ -73,7 +76,7 @@ impl Store for Failing {
 #[test]
 fn only_a_store_that_is_busy_gets_the_whole_patience() {
     let requests = |error: StoreError| {
-        let store = Arc::new(Failing(error.clone(), AtomicUsize::new(0)));
+        let store = Arc::new(Failing(error.clone(), AtomicUsize::new(0), ms(0)));
         let lease = Lease::new(store.clone()).patience(ms(600_000));
         assert_eq!(tiny(&clock()).lease(lease).build().err(), Some(Error::Store(error)));
         store.1.load(SeqCst)
@@ -113,4 +116,51 @@ fn when_live_processes_hold_every_node_id_it_does_not_wait_out_its_patience() {
     let start = || Generator::builder().scheme::<Pair>().lease(lease.clone()).build();
     let _alive = [start().unwrap(), start().unwrap()];
     assert!(matches!(start(), Err(Error::NoFreeNode { first: 0, last: 1, .. })));
+}
+
+#[test]
+fn a_silent_store_is_tried_twice_and_the_time_that_it_takes_counts() {
+    let store = Arc::new(Failing(StoreError::no_answer("silence"), AtomicUsize::new(0), ms(3100)));
+    let ids = Generator::builder().node(own_node()).lease(Lease::new(store.clone()).patience(DAY));
+    assert_says(ids.build(), "silence");
+    assert_eq!(store.1.load(SeqCst), 2);
+}
+
+/// A store that says that it may forget, and gives no outcome for several swaps.
+struct Careless(Memory);
+
+impl Store for Careless {
+    fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
+        self.0.get(namespace, key)
+    }
+
+    fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
+        self.0.list(namespace)
+    }
+
+    fn compare_and_swap(
+        &self,
+        namespace: &Name,
+        key: &Name,
+        expected: Option<&str>,
+        new: &str,
+    ) -> Result<bool, StoreError> {
+        self.0.compare_and_swap(namespace, key, expected, new)
+    }
+
+    fn compare_and_swap_each(&self, _: &Name, _: &[Swap]) -> Vec<Result<bool, StoreError>> {
+        Vec::new()
+    }
+
+    fn may_forget(&self) -> Result<Option<String>, StoreError> {
+        Ok(Some("fsync is off".into()))
+    }
+}
+
+#[test]
+fn a_store_that_may_forget_needs_a_quarantine_and_must_answer_each_swap() {
+    let lease = Lease::new(Careless(Memory::new())).node_count(2);
+    let build = |lease| tiny(&clock()).lease(lease).build_sharded();
+    assert_says(build(lease.clone()), "fsync is off");
+    assert_says(build(lease.quarantine(true)), "one outcome for each swap");
 }

@@ -11,6 +11,7 @@ mod calls;
 mod clocks;
 #[path = "../../benches/src/counting.rs"]
 mod counting;
+mod directory;
 mod encoding;
 #[cfg(all(unix, not(rimeid_portable)))]
 mod fork;

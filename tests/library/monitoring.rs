@@ -196,6 +196,18 @@ fn tickets_show_what_is_in_hand_and_what_is_left() {
 }
 
 #[test]
+fn a_ticket_counter_that_was_forgotten_is_counted_once() {
+    watching("tickets", |board| {
+        let link = Link::to(&Memory::new());
+        let tickets = Tickets::builder(link.clone()).block_size(10..=10).build().unwrap();
+        link.switch_to(&Memory::new());
+        (0..6).for_each(|_| _ = tickets.next_id().unwrap());
+        board.shows("ticket_blocks_total", 2.0);
+        assert_eq!(board.value(r#"store_forgot_total,may_have_repeated="true""#), Some(1.0));
+    });
+}
+
+#[test]
 fn a_name_stays_text() {
     watching(r#"a\"} 1\nb"#, |board| {
         let _ids = tiny(&clock()).node(2).report_as("a\"} 1\nb").build().unwrap();

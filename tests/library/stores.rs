@@ -1,19 +1,15 @@
 //! The stores that need no server, and how a location picks a store.
 
-use std::fs::{self, File};
 use std::sync::atomic::Ordering::SeqCst;
 
-use rimeid::store::{self, Directory, Memory, Name, Store, StoreError, Swap, check_conformance};
+use rimeid::store::{self, Memory, Name, Store, StoreError, Swap, check_conformance};
 
 use crate::support::*;
-
-fn name(name: &str) -> Name {
-    name.parse().unwrap()
-}
 
 #[test]
 fn memory_conforms() {
     check_conformance(&Box::new(Memory::new()), &name("scratch")).unwrap();
+    assert_eq!(format!("{:?}", Memory::new()), "Memory { .. }");
 }
 
 #[test]
@@ -33,6 +29,9 @@ enum Flaw {
     IgnoresTrailingSpace,
     CountsChangedRows,
     ReversesBatch,
+    ListsNothing,
+    MissingIsEmpty,
+    ReadsStale,
 }
 
 /// A store in memory with one flaw, and no pause that would make a race easier to see.
@@ -45,8 +44,10 @@ impl Flawed {
             Flaw::IgnoresTrailingSpace => text.trim_end().into(),
             _ => text.into(),
         };
-        let mut found = self.get(space, swap.key)?;
-        if found.as_deref().map(seen) != swap.expected.map(seen)
+        let mut found = self.1.get(space, swap.key)?;
+        let expected =
+            swap.expected.filter(|text| self.0 != Flaw::MissingIsEmpty || !text.is_empty());
+        if found.as_deref().map(seen) != expected.map(seen)
             || self.0 == Flaw::CountsChangedRows && swap.expected == Some(swap.new)
         {
             return Ok(false);
@@ -55,7 +56,7 @@ impl Flawed {
             if !is_racy {
                 return Ok(false);
             }
-            found = self.get(space, swap.key)?;
+            found = self.1.get(space, swap.key)?;
         }
         Ok(true)
     }
@@ -63,11 +64,12 @@ impl Flawed {
 
 impl Store for Flawed {
     fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
-        self.1.get(namespace, key)
+        let is_stale = self.0 == Flaw::ReadsStale && key.as_str().ends_with("value");
+        Ok(self.1.get(namespace, key)?.filter(|_| !is_stale))
     }
 
     fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
-        self.1.list(namespace)
+        if self.0 == Flaw::ListsNothing { Ok(Vec::new()) } else { self.1.list(namespace) }
     }
 
     fn compare_and_swap(
@@ -90,6 +92,9 @@ impl Store for Flawed {
 #[test]
 fn the_suite_catches_each_flaw() {
     for (flaw, rule) in [
+        (Flaw::ListsNothing, "a list holds its namespace"),
+        (Flaw::MissingIsEmpty, "a missing record matches no value"),
+        (Flaw::ReadsStale, "a new record reads back"),
         (Flaw::RacyCreate, "exactly one succeeds"),
         (Flaw::RacyUpdate, "exactly one succeeds"),
         (Flaw::RacyBatch, "exactly one succeeds"),
@@ -100,26 +105,6 @@ fn the_suite_catches_each_flaw() {
     ] {
         assert_says(check_conformance(&Flawed(flaw, Memory::new()), &name("scratch")), rule);
     }
-}
-
-#[test]
-fn a_directory_bears_what_a_crash_leaves_and_gives_up_on_a_kept_lock() {
-    let folder = tempfile::tempdir().unwrap();
-    let (store, space, key) = (Directory::new(&folder), name("space"), name("key"));
-    assert_eq!(store.compare_and_swap(&space, &key, None, "old"), Ok(true));
-    fs::write(folder.path().join("space/.key.new"), "half a long reco").unwrap();
-    assert_eq!(store.list(&space), Ok(vec![(key.clone(), "old".into())]));
-
-    let lock = File::open(folder.path().join("space/.key.lock")).unwrap();
-    lock.lock().unwrap();
-    assert!(
-        store.clone().timeout(ms(50)).compare_and_swap(&space, &key, Some("old"), "late").is_err()
-    );
-    // The request that was given up on ends by the same time-out, on its own thread.
-    std::thread::sleep(ms(100));
-    lock.unlock().unwrap();
-    assert_eq!(store.compare_and_swap(&space, &key, Some("old"), "new"), Ok(true));
-    assert_eq!(store.get(&space, &key), Ok(Some("new".into())));
 }
 
 #[test]
@@ -224,104 +209,4 @@ fn an_errors_message_is_one_bounded_line_of_text() {
     assert_eq!(said, r"é\u{1b}[2J\r\n\u{9b}\u{202e}C:\ids");
     assert_eq!(StoreError::new(&said).to_string(), said);
     assert_eq!(StoreError::no_answer("é".repeat(5000)).to_string(), "é".repeat(500) + "...");
-}
-
-#[cfg(unix)]
-#[test]
-fn what_is_no_readable_file_blocks_no_other_key_and_is_not_missing() {
-    let folder = tempfile::tempdir().unwrap();
-    let (store, space) = (Directory::new(&folder), name("space"));
-    assert_eq!(store.compare_and_swap(&space, &name("good"), None, "1"), Ok(true));
-    let path = |key: &str| folder.path().join("space").join(key);
-    fs::create_dir(path("node-3")).unwrap();
-    fs::create_dir(path("lost+found")).unwrap();
-    std::os::unix::fs::symlink("nowhere", path("dangling")).unwrap();
-    std::os::unix::fs::symlink("loop", path("loop")).unwrap();
-    make_pipe(&path("pipe"));
-
-    let listed = store.list(&space).unwrap();
-    assert_eq!(listed.len(), 5);
-    for (key, text) in listed.iter().filter(|(key, _)| key.as_str() != "good") {
-        assert!(text.starts_with("not a record: "), "{text}");
-        assert_eq!(store.get(&space, key), Ok(Some(text.clone())));
-        assert_eq!(store.compare_and_swap(&space, key, None, "1"), Ok(false));
-        assert_says(store.compare_and_swap(&space, key, Some(text), "1"), "move it away");
-    }
-    assert_eq!(store.compare_and_swap(&space, &name("good"), Some("1"), "2"), Ok(true));
-}
-
-#[test]
-fn a_directorys_errors_tell_whether_to_try_again() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let error = Directory::new(file.path()).compare_and_swap(&name("a"), &name("b"), None, "1");
-    assert_kind(error, StoreError::permanent);
-}
-
-#[track_caller]
-fn assert_kind<T>(result: Result<T, StoreError>, kind: fn(String) -> StoreError) {
-    let error = result.err().expect("an error");
-    assert_eq!(error, kind(error.to_string()));
-}
-
-#[cfg(unix)]
-fn make_pipe(path: &std::path::Path) {
-    assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success());
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_store_that_hangs_costs_eight_threads_and_a_forked_child_none() {
-    in_own_process(
-        |_| {},
-        || {
-            let folder = tempfile::tempdir().unwrap();
-            let (store, space) = (Directory::new(&folder), name("space"));
-            fs::create_dir(folder.path().join("space")).unwrap();
-            // Opening a pipe for writing hangs until it has a reader.
-            let lock = folder.path().join("space/.key.lock");
-            make_pipe(&lock);
-            let threads = || fs::read_dir("/proc/self/task").unwrap().count();
-            let (before, hasty) = (threads(), store.clone().timeout(ms(5)));
-            for _ in 0..50 {
-                let swapped = hasty.compare_and_swap(&space, &name("key"), Some("1"), "2");
-                assert_kind(swapped, StoreError::no_answer);
-            }
-            assert_eq!(threads() - before, 8);
-            assert_says(store.list(&space), "no more are sent");
-
-            // SAFETY: the child makes one request and ends, and the other threads hold no lock.
-            let status = unsafe {
-                let (child, mut status) = (libc::fork(), -1);
-                if child == 0 {
-                    libc::_exit(store.list(&space).is_err().into());
-                }
-                libc::waitpid(child, &mut status, 0);
-                status
-            };
-            assert_eq!(status, 0);
-
-            let _reader = File::open(lock).unwrap();
-            eventually("requests resumed", || store.list(&space).is_ok());
-        },
-    );
-}
-
-#[test]
-fn a_directory_refuses_what_is_a_device_where_there_are_such() {
-    let folder = tempfile::tempdir().unwrap();
-    let store = Directory::new(folder.path());
-    let write = |space: &str, key: &str| {
-        store.compare_and_swap(&space.parse().unwrap(), &key.parse().unwrap(), None, "1")
-    };
-    for name in ["nul", "con", "aux.orders", "com1", "lpt9.a.b"] {
-        for outcome in [write(name, "key"), write("space", name)] {
-            match cfg!(any(windows, rimeid_portable)) {
-                true => assert!(outcome.unwrap_err().to_string().contains("a device on Windows")),
-                false => assert_eq!(outcome, Ok(true)),
-            }
-        }
-    }
-    for name in ["null", "console", "com", "com10", "a.nul"] {
-        assert_eq!(write(name, name), Ok(true));
-    }
 }

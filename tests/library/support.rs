@@ -32,6 +32,10 @@ pub fn at(unix_ms: u64) -> SystemTime {
     UNIX_EPOCH + ms(unix_ms)
 }
 
+pub fn name(name: &str) -> Name {
+    name.parse().unwrap()
+}
+
 pub fn clock() -> ManualClock {
     ManualClock::from_unix_ms(T)
 }
@@ -95,6 +99,18 @@ pub fn in_own_process(prepare: impl FnOnce(&mut Command), test: impl FnOnce()) {
     let output = command.output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && said.contains("1 passed"), "{said}");
+}
+
+/// Runs `work` while this process can open nothing.
+#[cfg(target_os = "linux")]
+pub fn without_descriptors<V>(work: impl FnOnce() -> V) -> V {
+    let mut usual = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the pointer is to a live value of the right type.
+    assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut usual) }, 0);
+    // SAFETY: as above.
+    let set = |limit| assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) }, 0);
+    set(libc::rlimit { rlim_cur: 0, ..usual });
+    (work(), set(usual)).0
 }
 
 type Hook = Box<dyn FnOnce() + Send>;

@@ -174,6 +174,17 @@ fn after_a_fresh_start_threads_still_share_one_counter() {
     let each = on_threads(4, || Vec::from_iter((0..5000).map(next)));
     each.iter().for_each(|ids| assert_rising(ids));
     assert_distinct(&each.concat());
+    assert_eq!(ids.stats().largest_step, ms(YEAR));
+    assert_eq!(format!("{ids:?}"), "uuid::Generator { .. }");
+}
+
+#[test]
+fn a_fresh_start_is_anywhere_in_the_counters_lowest_quarter() {
+    let clock = clock();
+    let ids = ulid::Generator::with_max_lead(&clock, ms(0)).unwrap();
+    let counters = (0..200).map(|_| (clock.rewind(ms(2)), ids.next_id().unwrap().0 >> 62).1);
+    assert_eq!(counters.skip(1).fold(0, |bits, counter| bits | counter) % (1 << 18), 0xffff);
+    assert_eq!(format!("{ids:?}"), "ulid::Generator { .. }");
 }
 
 #[test]
@@ -185,6 +196,7 @@ fn the_shared_generator_takes_its_limit_before_its_first_id() {
             ulid::next_id().unwrap();
             assert_eq!(ulid::stats().unwrap().lead, ms(0));
             assert_says(ulid::set_max_lead(ms(100)), "before any other use");
+            assert_says(uuid::set_max_lead(ms(100)), "before any other use");
         },
     );
 }
