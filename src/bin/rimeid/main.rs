@@ -24,6 +24,8 @@ mod range;
 #[cfg_attr(not(feature = "serve"), path = "serve/absent.rs")]
 mod serve;
 mod sql;
+#[cfg(test)]
+mod tests;
 mod timeless;
 
 use std::io::Write;

@@ -66,5 +66,5 @@ fn escaped(text: &str) -> Option<Vec<u8>> {
 fn base64(text: &str) -> Option<Vec<u8>> {
     let is_call = text.starts_with("Bin") && text.ends_with(')');
     let word = if is_call { text.split(['"', '\'']).nth(1)? } else { text };
-    BASE64_STANDARD.decode(word).ok().filter(|bytes| word.ends_with("==") && bytes.len() == 16)
+    BASE64_STANDARD.decode(word).ok().filter(|bytes| bytes.len() == 16)
 }

@@ -224,7 +224,8 @@ impl Head<'_> {
                 .lines
                 .iter()
                 .zip(rows)
-                .map(|(line, row)| (index.saturating_add(edge(line)), row));
+                .map(|(line, row)| (index.saturating_add(edge(line)), row))
+                .filter(|(index, row)| *index < row.len());
             let first =
                 firsts.rev().max_by_key(|(index, row)| parser.weight(row.cell(*index)).min(LONG));
             plans.extend(

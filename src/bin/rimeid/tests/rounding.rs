@@ -1,0 +1,54 @@
+use rimeid::Layout;
+
+use crate::input::rounding::Rounding::{self, JavaScript, Spreadsheet};
+use crate::input::rounding::{SAMPLE, signs};
+
+/// IDs whose low bits are all over the place.
+fn ids(count: u64) -> impl Iterator<Item = u64> + Clone {
+    (1..=count).map(|n| 1_294_030_472_427_831_297 + n * n * 1_234_567_891)
+}
+
+fn as_printed(id: u64) -> u64 {
+    (id as f64).to_string().parse().unwrap()
+}
+
+fn rounded_by(ids: impl Iterator<Item = u64>, duplicates: u64) -> Option<Rounding> {
+    signs(Vec::from_iter(ids).into_iter(), &Layout::TWITTER, duplicates)
+}
+
+#[test]
+fn a_sign_counts_once_it_shows_far_more_often_than_by_chance() {
+    let among = |count, all| {
+        let honest = ids(2 * all).filter(|id| as_printed(*id) != *id).take((all - count) as usize);
+        let printed = ids(all).map(as_printed).filter(|id| id % 256 != 0 && id % 10_000 != 0);
+        rounded_by(honest.chain(printed.take(count as usize)), 0)
+    };
+    // One such ID in 256 looks printed by JavaScript.
+    assert_eq!([among(2, 10), among(3, 10)], [None, Some(JavaScript)]);
+    assert_eq!([among(31, 2560), among(27, 2560)], [Some(JavaScript), None]);
+    assert_eq!(rounded_by(ids(1).map(|id| id / 10_000 * 10_000), 0), Some(Spreadsheet));
+}
+
+#[test]
+fn of_two_signs_the_commoner_names_the_cause() {
+    let mixed = |short, long| {
+        let printed = ids(100).map(as_printed).filter(|id| id % 256 != 0 && id % 10_000 != 0);
+        rounded_by(ids(short).map(|id| id / 10_000 * 10_000).chain(printed.take(long)), 0)
+    };
+    assert_eq!([mixed(11, 10), mixed(10, 10)], [Some(Spreadsheet), Some(JavaScript)]);
+}
+
+#[test]
+fn doubles_count_if_they_are_no_quiet_nodes_ids() {
+    let doubles = |count| ids(count).map(|id| id as f64 as u64 | 256);
+    assert_eq!([2, 3].map(|count| rounded_by(doubles(count), 0)), [None, Some(JavaScript)]);
+    let quiet = ids(10).map(|id| id >> 12 << 12);
+    assert_eq!([5, 6].map(|twice| rounded_by(quiet.clone(), twice)), [None, Some(JavaScript)]);
+    assert_eq!(rounded_by([1 << 53; 3].into_iter(), 2), None, "no double loses a digit of this");
+}
+
+#[test]
+fn many_ids_are_sampled() {
+    let short = (0..SAMPLE as u64).map(|n| 1_294_030_472_427_830_000 + n * 10_000);
+    assert_eq!(rounded_by(short, 0), Some(Spreadsheet));
+}
