@@ -2,6 +2,8 @@
 
 #[cfg(feature = "etcd")]
 mod etcd;
+#[cfg(test)]
+mod tests;
 
 use std::hint::black_box;
 use std::io::Write;
@@ -54,7 +56,9 @@ pub fn run(args: &Args) -> Outcome {
     let namespace = args.store.namespace.clone().unwrap_or_else(|| Name::for_layout(&layout));
     let checks: [Check<'_>; 8] = [
         ("clock source", &clock_source),
-        ("invariant TSC", &invariant_tsc),
+        ("invariant TSC", &|| {
+            invariant_tsc(&fs::read_to_string("/proc/cpuinfo").unwrap_or_default())
+        }),
         ("drift", &drift),
         ("cost of an ID", &cost),
         ("layout", &|| life(&layout)),
@@ -99,9 +103,8 @@ fn clock_source() -> Finding {
     }
 }
 
-fn invariant_tsc() -> Finding {
-    let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    match info.lines().find(|line| line.starts_with("flags")) {
+fn invariant_tsc(cpuinfo: &str) -> Finding {
+    match cpuinfo.lines().find(|line| line.starts_with("flags")) {
         Some(flags) if flags.contains(" nonstop_tsc") => ("yes".into(), Fine),
         Some(_) => (
             "no".into(),
@@ -123,8 +126,11 @@ fn drift() -> Finding {
     let (first, start, _) = both();
     thread::sleep(Duration::from_millis(300));
     let (last, end, _) = both();
-    let wall = end.duration_since(start).unwrap_or_default().as_secs_f64();
-    let ppm = (counter.delta(first, last).as_secs_f64() / wall - 1.0) * 1e6;
+    drift_between(counter.delta(first, last), end.duration_since(start).unwrap_or_default())
+}
+
+fn drift_between(counted: Duration, wall: Duration) -> Finding {
+    let ppm = (counted.div_duration_f64(wall) - 1.0) * 1e6;
     let grade = match ppm.abs() {
         ..=900.0 => Fine,
         _ => Warn("The clock is being stepped or slewed hard. Check NTP; or use the system clock."),

@@ -1,0 +1,81 @@
+//! The grades of machines and stores that a test cannot have.
+
+use rimeid::store::{Memory, StoreError};
+
+use super::*;
+
+/// A store that may forget, whose clock is this many milliseconds ahead, and that is slow to write.
+struct Ailing(Memory, i64);
+
+impl Store for Ailing {
+    fn get(&self, namespace: &Name, key: &Name) -> Result<Option<String>, StoreError> {
+        self.0.get(namespace, key)
+    }
+
+    fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
+        self.0.list(namespace)
+    }
+
+    fn compare_and_swap(
+        &self,
+        namespace: &Name,
+        key: &Name,
+        expected: Option<&str>,
+        new: &str,
+    ) -> Result<bool, StoreError> {
+        thread::sleep(Duration::from_millis(if expected.is_some() { 1001 } else { 0 }));
+        self.0.compare_and_swap(namespace, key, expected, new)
+    }
+
+    fn now(&self) -> Result<Option<SystemTime>, StoreError> {
+        let unix_ms = output::now_ms().saturating_add_signed(self.1);
+        Ok(Some(SystemTime::UNIX_EPOCH + Duration::from_millis(unix_ms)))
+    }
+
+    fn may_forget(&self) -> Result<Option<String>, StoreError> {
+        Ok(Some("fsync is off".into()))
+    }
+}
+
+fn ailing(ahead_ms: i64) -> Ailing {
+    Ailing(Memory::new(), ahead_ms)
+}
+
+#[test]
+fn a_stores_clock_is_graded_by_how_far_off_it_is() {
+    let grade = |ahead_ms| offset(&ailing(ahead_ms));
+    assert!(matches!(grade(0), (found, Fine) if found.starts_with("0 ms ahead of")));
+    assert!(matches!(grade(4000), (found, Warn(_)) if found.contains("ms ahead of")));
+    assert!(matches!(grade(-60_000), (found, Fail(_)) if found.contains("ms behind")));
+}
+
+#[test]
+fn a_store_that_may_forget_passes_only_with_a_quarantine_and_a_slow_one_is_warned_of() {
+    assert!(matches!(durability(&ailing(0), true).1, Note(_)));
+    assert!(matches!(durability(&ailing(0), false).1, Fail(_)));
+    let (lease, layout) = (Lease::new(Memory::new()), &Layout::DEFAULT);
+    let grade = reach(&ailing(0), &lease, layout, &Name::for_layout(layout)).1;
+    assert!(matches!(grade, Warn(advice) if advice.contains("near the time-out")));
+}
+
+#[test]
+fn a_layout_is_graded_by_the_time_that_it_has_left() {
+    // 2^38 ms are 8.7 years.
+    let begun = |years_ago: f64| {
+        let epoch = output::now_ms() as f64 - years_ago * output::YEAR_MS;
+        life(&format!("time:38,sequence:1,epoch={epoch:.0}").parse().unwrap())
+    };
+    assert!(matches!(begun(-1.0), (found, Fail(_)) if found.contains("in the future")));
+    assert!(matches!(begun(1.0), (found, Fine) if found.contains("in 7.7 years")));
+    assert!(matches!(begun(5.0), (found, Warn(_)) if found.contains("in 3.7 years")));
+    assert!(matches!(begun(9.0), (found, Fail(_)) if found.contains("ran out")));
+}
+
+#[test]
+fn the_counter_is_graded_by_the_cpus_flags_and_by_its_rate() {
+    assert!(matches!(invariant_tsc("flags : fpu nonstop_tsc").1, Fine));
+    assert!(matches!(invariant_tsc("flags : fpu").1, Warn(_)));
+    let grade = |micros| drift_between(Duration::from_micros(micros), Duration::from_secs(2));
+    assert!(matches!(grade(2_001_000), (found, Fine) if found.starts_with("+500 ppm")));
+    assert!(matches!(grade(1_998_000), (found, Warn(_)) if found.starts_with("-1000 ppm")));
+}
