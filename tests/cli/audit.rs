@@ -112,3 +112,51 @@ fn it_sees_rounding_and_skew_and_only_where_they_are() {
             .contains("rounded")
     );
 }
+
+fn lines(ids: impl IntoIterator<Item = u64>) -> String {
+    ids.into_iter().map(|id| format!("{id}\n")).collect()
+}
+
+#[test]
+fn each_list_in_the_report_has_a_limit_and_says_if_it_is_cut() {
+    let twice = |count| lines((0..count).flat_map(|node| [A + (node << 12); 2]));
+    let whole = pipe(twice(2), "audit --list 2").shows(&format!("{A} at standard input, line 2"));
+    whole.shows("node 1: 2").shows("1 of 4096 on node 0").lacks("shows more").lacks("empty");
+    let cut = pipe(twice(3), "audit --list 2").shows("... --list shows more");
+    cut.shows("node 1: 2").lacks("node 2: 2").lacks("line 6");
+
+    pipe(format!("{A}\nx\ny\n"), "audit --list 2").ends(1, "line 3").lacks("in all");
+    pipe(format!("{A}\nx\ny\n"), "audit --list 1").ends(1, "2 lines in all are invalid");
+}
+
+#[test]
+fn it_says_what_it_found_and_no_more() {
+    pipe("", "audit").ends(0, "there are no IDs").lacks("skew");
+    assert_eq!(
+        pipe(format!("id,n\n{A},1\n,2\n"), "audit").shows("1 (snowflake)").shows("empty").err,
+        ""
+    );
+    pipe("20\n", "audit --layout twitter").ends(0, "older than the scheme").lacks("fullest tick");
+    for (ids, note) in [
+        ("018bcfe5-6800-2123-4567", "look like ULIDs"),
+        ("f18bcfe5-6800-4123-8567 018bd50b-c400-7123-8567", "version 7 alone"),
+        ("f18bcfe5-6800-c123-4567", "not all are proper UUIDs"),
+    ] {
+        let list = String::from_iter(ids.split(' ').map(|id| format!("{id}-89abcdef0123\n")));
+        pipe(list, "audit").ends(0, note).shows("(uuid)").lacks("skew");
+    }
+    for id in ["01FWHE4YDGFK1SHH6W1G60EECF", "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"] {
+        assert_eq!(pipe(id, "audit").shows("2022-02-22").err, "");
+    }
+}
+
+#[test]
+fn skew_is_warned_of_above_twice_the_share_and_from_30_ids_a_bucket() {
+    let audit = |even, odd| {
+        let ids = (0..even).map(|n| A - 1 + 4 * n).chain((0..odd).map(|n| A + 4 * n));
+        pipe(lines(ids), "audit --buckets 4")
+    };
+    audit(61, 59).ends(0, "id % 4 is uneven").shows("2.03 times");
+    audit(60, 60).shows("2.00 times").lacks("uneven");
+    audit(119, 0).shows("4.00 times").lacks("uneven");
+}

@@ -67,3 +67,42 @@ fn a_date_in_the_future_names_another_crates_epoch() {
     run("decode --epoch 2200-01-01 529000000000000000")
         .ends(0, "--epoch 1640995200000 gives 2025-12-30");
 }
+
+#[test]
+fn each_field_is_drawn_with_its_name_and_its_bits() {
+    let two = run("decode --layout time:41,node:10,sequence:12 4198401 4198402")
+        .shows("│0000000001│000000000001│")
+        .shows("┘\n\nid");
+    two.shows("│unused│").lacks("(node 1)");
+    run("decode --layout time:42,sequence:22 4198401").lacks("unused");
+    run("decode 017f22e2-79b0-7cc3-98c4-dc0c0c07398f").shows("rand_a").shows("│017f22e279b0│");
+    // Its first bits would pass for a ULID's time.
+    run("decode 017f22e2-79b0-4cc3-98c4-dc0c0c07398f").shows("random").lacks("ULID");
+    run("decode f17f22e2-79b0-8cc3-98c4-dc0c0c07398f").shows("data").lacks("ULID");
+}
+
+#[test]
+fn a_warning_that_would_repeat_is_given_as_a_count() {
+    let warned = |options: &str, count| run(&format!("decode {options}{}", " 20".repeat(count)));
+    warned("--layout twitter", 5).ends(0, "older than the scheme").lacks("in all");
+    warned("--layout twitter", 6).ends(0, "6 IDs in all mislead");
+    warned("--epoch 2200-01-01", 1).ends(0, "in the future").lacks("in all");
+    warned("--epoch 2200-01-01", 2).ends(0, "2 IDs in all have a time in the future");
+    pipe("id,n\n,1\n175928847299117063,2\n,3\n", "decode").ends(0, "empty cells were left out: 2");
+}
+
+#[test]
+fn a_new_id_is_not_in_the_future_and_for_the_largest_no_preset_fits() {
+    assert_eq!(pipe(run("gen").out, "decode").err, "");
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis();
+    assert!(!run(&format!("decode {now:012x}{:020}", 0)).ends(0, "a ULID").err.contains("future"));
+    run("decode 18446744073709551615").ends(1, "no preset fits");
+}
+
+#[test]
+fn an_object_has_the_keys_of_its_kind() {
+    let has_node = |id| {
+        run(&format!("decode --json --layout twitter {id}")).objects()[0].get("node").is_some()
+    };
+    assert_eq!(["20", "01FWHE4YDGFK1SHH6W1G60EECF"].map(has_node), [true, false]);
+}

@@ -229,3 +229,12 @@ fn a_float_is_read_only_if_it_lost_no_digit() {
     assert_eq!(whole.ends(0, "").out, format!("12345678901\n{A}\n{B}\n"));
     on("1.5\n", "audit").ends(1, "fraction");
 }
+
+#[test]
+fn a_delimiter_is_one_sign_or_a_tab() {
+    on("a,b\tid\n1,2\t@a\n", "audit --delimiter tab").ends(0, "");
+    on("n!id\n1!@a\n", "audit --delimiter !").ends(0, "");
+    for bad in ["a", "\"", ";;"] {
+        on("", &format!("audit --delimiter {bad}")).ends(2, "one ASCII character");
+    }
+}

@@ -8,6 +8,8 @@ mod generate;
 mod nodes;
 mod others;
 mod secrets;
+#[cfg(unix)]
+mod terminal;
 mod wrappers;
 
 use std::io::Write;
@@ -85,6 +87,14 @@ impl Output {
     #[track_caller]
     fn shows(self, words: &str) -> Self {
         assert!(self.out.contains(words), "{words:?} is not in:\n{}{}", self.out, self.err);
+        self
+    }
+
+    /// Checks that these words are in neither output.
+    #[track_caller]
+    fn lacks(self, words: &str) -> Self {
+        let both = format!("{}{}", self.out, self.err);
+        assert!(!both.contains(words), "{words:?} is in:\n{both}");
         self
     }
 

@@ -100,3 +100,28 @@ fn sql_sets_a_node_id_aside_for_each_script() {
     let states = user.run("nodes --json").objects();
     assert!(states.len() == 3 && states.iter().all(|node| node["state"] == "reserved"));
 }
+
+#[test]
+fn a_lease_that_ran_out_is_shown_as_expired() {
+    let (user, clock) = (User::new(), rimeid::ManualClock::from_unix_ms(1_760_000_000_000));
+    let service = Generator::builder().clock(&clock).lease(Lease::new(Directory::new(&user.0)));
+    let _service = service.build().unwrap();
+    assert_eq!(user.run("nodes --store . --json").objects()[0]["state"], "expired");
+}
+
+#[test]
+fn a_kind_without_a_lease_refuses_each_of_a_leases_options() {
+    for option in ["--within 0..2", "--window 1s", "--max-skew 1s", "--quarantine"] {
+        run(&format!("gen --kind ulid {option}")).ends(2, "this kind has no lease");
+    }
+}
+
+#[test]
+fn a_problem_that_lasts_is_told_once() {
+    let user = User::new();
+    let space =
+        user.0.path().join(rimeid::store::Name::for_layout(&rimeid::Layout::DEFAULT).as_str());
+    fs::create_dir(&space).unwrap();
+    fs::write(space.join("node-9"), "rubbish").unwrap();
+    assert_eq!(user.run("gen --store .").ends(0, "").err.matches("node-9").count(), 1);
+}

@@ -36,6 +36,33 @@ fn a_layout_is_drawn_or_proposed() {
 }
 
 #[test]
+fn a_layout_says_where_its_ids_do_not_sort_or_outgrow_a_bigint() {
+    run("layout").lacks("do not sort").lacks("BIGINT");
+    run("layout --layout node:10,time:41,sequence:12").shows("do not sort");
+    run("layout --layout discord").shows("BIGINT");
+}
+
+#[test]
+fn a_proposal_has_the_fewest_bits_and_shares_out_the_rest() {
+    let propose = |needs: &str| run(&format!("layout {needs}"));
+    // 40 years take 41 bits, and 50 IDs a millisecond take 6.
+    propose("--nodes 300 --rate 50000 --years 40")
+        .shows("{ time: 44, node: 11, sequence: 8 }")
+        .shows("from_millis(1)")
+        .shows("T00:00:00.000Z");
+    propose("--nodes 1 --rate 4e9 --years 40").shows("{ time: 41, sequence: 22 }");
+    propose("--nodes 4 --rate 4e9 --years 40 --tick 1ms").ends(1, "65 bits, 2 more than the 63");
+    propose("--nodes 1 --rate 1 --years 1 --tick 1s").shows("{ time: 38, node: 12, sequence: 13 }");
+    propose("--nodes 1 --rate 1 --years 1 --tick 1500us").shows("from_nanos(1500000)");
+    for rate in ["0", "1e20"] {
+        propose(&format!("--nodes 1 --years 1 --rate {rate}")).ends(2, "above 0 and below 1e20");
+    }
+    let epoch = &propose("--nodes 1 --rate 1 --years 1 --json").objects()[0]["epoch_ms"];
+    let age = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64 - epoch.as_u64().unwrap();
+    assert!(age < 2 * 86_400_000);
+}
+
+#[test]
 fn the_doctor_says_what_to_do() {
     let healthy = run("doctor").ends(0, "");
     assert_eq!(healthy.out.lines().filter(|line| !line.starts_with(' ')).count(), 8);

@@ -93,3 +93,8 @@ fn control_characters_in_a_path_or_a_record_are_escaped() {
         }
     }
 }
+
+#[test]
+fn a_tip_on_how_to_pass_an_argument_does_not_echo_it() {
+    tame(&mut User::new().command("audit --u:hunter2@host")).ends(2, "tip");
+}
