@@ -25,6 +25,7 @@ fn a_url_that_cannot_be_honoured_is_refused_and_not_echoed() {
         ("redis://hunter2@127.0.0.1", "needs a password"),
         ("redis://:hunter2@127.0.0.1/orders", "database's number"),
         ("redis://:hunter2@127.0.0.1,127.0.0.2", "one server"),
+        ("redis://:hunter2@", "not host:port"),
         ("redis://127.0.0.1?password=hunter2", "options are"),
         ("redis://:hunter2@127.0.0.1?cacert=ca.pem", "need TLS"),
         ("rediss://:hunter2@127.0.0.1?cert=cert.pem", "go together"),

@@ -150,6 +150,7 @@ impl Store for Stage {
     }
 
     fn now(&self) -> Result<Option<SystemTime>, StoreError> {
-        self.hear("now".into()).map(|()| Some(self.wall.now()))
+        let now = self.wall.now();
+        self.hear("now".into()).map(|()| Some(now))
     }
 }

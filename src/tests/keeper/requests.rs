@@ -67,3 +67,13 @@ fn a_step_of_the_clock_that_the_store_bears_out_is_followed_at_once() {
     keeper.renew().unwrap();
     assert_eq!(stage.lease().holders(&ours()).unwrap()[0].until, stage.wall.now() + ms(802));
 }
+
+#[test]
+fn a_jump_while_the_store_tells_its_time_is_followed_only_as_far_as_the_skew() {
+    let stage = Stage::new();
+    let (mut keeper, _engine) = stage.start_with(&stage.lease().max_skew(ms(100)), None).unwrap();
+    let before = stage.wall.now();
+    stage.follow(|stage, _| (stage.wall.advance(ms(5000)), Ok(())).1);
+    keeper.renew().unwrap();
+    assert_eq!(stage.lease().holders(&ours()).unwrap()[0].until, before + ms(902));
+}
