@@ -120,3 +120,10 @@ impl fmt::Display for StoreError {
 }
 
 impl std::error::Error for StoreError {}
+
+/// Checks an error's kind, and that its message has these words.
+#[cfg(test)]
+#[track_caller]
+pub(crate) fn assert_is(error: &StoreError, kind: StoreErrorKind, words: &str) {
+    assert!(error.kind == kind && error.to_string().contains(words), "{error:?}");
+}

@@ -200,3 +200,25 @@ pub(super) fn refusal(code: &str, message: &str) -> StoreError {
         _ => StoreError::new(message),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store_error::StoreErrorKind::*;
+    use crate::store_error::assert_is;
+
+    #[test]
+    fn a_refusal_says_whether_to_try_again() {
+        for (code, message, kind, words) in [
+            (EARLIER_WRITE, "", Transient, "an earlier write"),
+            (LOCK_TIMEOUT, "", Transient, "holds a lock"),
+            ("08P01", POOLER_REFUSALS[0], Permanent, ""),
+            ("08P01", "server conn crashed", Transient, ""),
+            ("25006", "a read-only transaction", Transient, ""),
+            ("42501", "permission denied", Permanent, ""),
+            ("XX000", "internal error", Unknown, ""),
+        ] {
+            assert_is(&refusal(code, message), kind, words);
+        }
+    }
+}

@@ -23,3 +23,23 @@ pub(super) fn explain(error: Error, refusal: fn(&dyn DatabaseError) -> StoreErro
         _ => StoreError::new(error),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store_error::StoreErrorKind::*;
+    use crate::store_error::assert_is;
+
+    #[test]
+    fn a_failure_says_whether_to_try_again() {
+        for (error, kind) in [
+            (Error::Io(ErrorKind::NotFound.into()), Permanent),
+            (Error::Io(ErrorKind::ConnectionReset.into()), Transient),
+            (Error::PoolClosed, Permanent),
+            (Error::Protocol("an unknown packet".into()), Permanent),
+            (Error::WorkerCrashed, Unknown),
+        ] {
+            assert_is(&explain(error, |_| unreachable!()), kind, "");
+        }
+    }
+}

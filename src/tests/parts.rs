@@ -8,6 +8,8 @@ use crate::clock::{Timer, Wall};
 use crate::patience::Patience;
 use crate::splitmix::mix;
 use crate::store::{StoreError, record};
+use crate::store_error::StoreErrorKind::*;
+use crate::store_error::assert_is;
 use crate::{Layout, unix_time, worker};
 
 fn layout(text: &str) -> Layout {
@@ -72,14 +74,13 @@ fn a_worker_keeps_its_period_and_backs_off_while_it_fails() {
 
 #[test]
 fn a_failure_of_io_tells_whether_to_try_again() {
-    let kinds = [
-        (ErrorKind::PermissionDenied, StoreError::permanent as fn(String) -> StoreError),
-        (ErrorKind::ConnectionReset, StoreError::transient),
-        (ErrorKind::ConnectionRefused, StoreError::no_answer),
-        (ErrorKind::StorageFull, StoreError::new),
-    ];
-    for (kind, expected) in kinds {
-        assert_eq!(StoreError::from_io(kind.into()), expected(kind.to_string()));
+    for (kind, expected) in [
+        (ErrorKind::PermissionDenied, Permanent),
+        (ErrorKind::ConnectionReset, Transient),
+        (ErrorKind::ConnectionRefused, NoAnswer),
+        (ErrorKind::StorageFull, Unknown),
+    ] {
+        assert_is(&StoreError::from_io(kind.into()), expected, &kind.to_string());
     }
 }
 

@@ -119,3 +119,43 @@ pub(super) fn of_all(errors: &[StoreError]) -> StoreError {
     let kind = [Transient, Unknown, NoAnswer].into_iter().find(occurs).unwrap_or(Permanent);
     StoreError::of_kind(kind, Vec::from_iter(errors.iter().map(ToString::to_string)).join("; "))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store_error::StoreErrorKind::*;
+    use crate::store_error::assert_is;
+
+    #[test]
+    fn a_failure_says_whether_the_member_may_have_acted_and_whether_to_try_again() {
+        let io = |kind: io::ErrorKind| Failure::from(ureq::Error::Io(kind.into()));
+        let http = |status, text| Failure::from_answer(StatusCode::from_u16(status).unwrap(), text);
+        let grpc = Failure::from_grpc;
+        for (failure, fate, kind, words) in [
+            (io(io::ErrorKind::ConnectionRefused), "not taken", NoAnswer, "refused"),
+            (io(io::ErrorKind::InvalidData), "in doubt", Permanent, "TLS failed"),
+            (io(io::ErrorKind::UnexpectedEof), "in doubt", Transient, "hung up"),
+            (io(io::ErrorKind::ConnectionReset), "in doubt", Transient, "reset"),
+            (ureq::Error::Timeout(ureq::Timeout::Global).into(), "in doubt", NoAnswer, "in time"),
+            (ureq::Error::ConnectionFailed.into(), "not taken", NoAnswer, ""),
+            (ureq::Error::HostNotFound.into(), "not taken", Unknown, ""),
+            (ureq::Error::Tls("bad key").into(), "not taken", Permanent, "bad key"),
+            (grpc(3, "user name is empty"), "refused", Permanent, "asks for a login"),
+            (grpc(8, "database space exceeded"), "refused", Permanent, "over its quota"),
+            (grpc(8, "too many requests"), "not taken", Transient, ""),
+            (grpc(3, "key is not provided"), "refused", Permanent, ""),
+            (grpc(14, "no leader"), "in doubt", Transient, ""),
+            (http(400, "a CommonName"), "refused", Permanent, "use one without"),
+            (http(400, ""), "not taken", Permanent, "HTTP 400"),
+            (http(503, ""), "in doubt", Transient, "HTTP 503"),
+        ] {
+            let (found, error) = match failure {
+                Failure::NotTaken(error) | Failure::StaleToken(error) => ("not taken", error),
+                Failure::InDoubt(error) => ("in doubt", error),
+                Failure::Refused(error) => ("refused", error),
+            };
+            assert_eq!(found, fate, "{error}");
+            assert_is(&error, kind, words);
+        }
+    }
+}

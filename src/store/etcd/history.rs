@@ -71,6 +71,26 @@ fn has_retention_flag(variables: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn the_metrics_tell_the_quota_and_whether_it_has_compacted() {
+        for (quota, compactions, expected) in
+            [("2e+09", 0, (Some(2_000_000_000), Some(60))), ("-1", 1, (None, None))]
+        {
+            let metrics = format!(
+                "process_start_time_seconds 40\n\
+                 etcd_debugging_mvcc_db_compaction_total_duration_milliseconds_count {compactions}\n\
+                 etcd_debugging_mvcc_current_revision 9\n\
+                 etcd_debugging_mvcc_compact_revision 2\n\
+                 etcd_mvcc_db_total_size_in_use_in_bytes 100\n\
+                 etcd_server_quota_backend_bytes {quota}"
+            );
+            let found = parse(&metrics, "", UNIX_EPOCH + Duration::from_secs(100)).unwrap();
+            assert_eq!((found.quota, found.uncompacted_for.map(|time| time.as_secs())), expected);
+        }
+    }
+
     #[test]
     fn the_flag_is_read_as_etcd_reads_it() {
         for (arguments, is_on) in [
@@ -81,7 +101,7 @@ mod tests {
             ("--auto-compaction-retention=1 --config-file etcd.yml", false),
         ] {
             let page = serde_json::json!({ "cmdline": Vec::from_iter(arguments.split(' ')) });
-            assert_eq!(super::has_retention_flag(&page.to_string()), is_on, "{arguments}");
+            assert_eq!(has_retention_flag(&page.to_string()), is_on, "{arguments}");
         }
     }
 }

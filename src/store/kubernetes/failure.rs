@@ -85,3 +85,45 @@ pub(super) fn of_kubeconfig(error: KubeconfigError) -> String {
         other => format!("the kubeconfig cannot be used: {other}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::store_error::StoreErrorKind::*;
+    use crate::store_error::assert_is;
+
+    #[test]
+    fn an_answer_says_what_to_do_and_whether_to_try_again() {
+        for (status, message, about, kind, end) in [
+            (401, "Unauthorized", "", Permanent, "or has expired"),
+            (403, "ann cannot get leases", "", Permanent, "to bind to this user"),
+            (403, "exceeded quota", "", Permanent, "exceeded quota"),
+            (404, "not found", "namespaces", Permanent, "create that namespace first"),
+            (404, "not found", "leases", Permanent, "not found"),
+            (503, "shutting down", "", Transient, "shutting down"),
+        ] {
+            let body =
+                json!({ "kind": "Status", "message": message, "details": { "kind": about } });
+            let error = of_answer(StatusCode::from_u16(status).unwrap(), &body);
+            assert_is(&error, kind, message);
+            assert!(error.to_string().ends_with(end), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_failure_is_judged_by_its_cause() {
+        let missing = || io::Error::from(io::ErrorKind::NotFound);
+        let causes: [(Box<dyn Error + Send + Sync>, _, _); 5] = [
+            (io::Error::from(io::ErrorKind::ConnectionRefused).into(), NoAnswer, "refused"),
+            ("it was cancelled".into(), Transient, "cancelled"),
+            (io::Error::other(rustls::Error::DecryptError).into(), Permanent, "TLS failed"),
+            (AuthError::ReadTokenFile(missing(), "token.txt".into()).into(), Unknown, "token.txt"),
+            (AuthError::AuthExecStart(missing()).into(), Unknown, "cannot be started"),
+        ];
+        for (cause, kind, words) in causes {
+            assert_is(&of_client(kube::Error::Service(cause)), kind, words);
+        }
+    }
+}

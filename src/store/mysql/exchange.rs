@@ -82,8 +82,11 @@ fn number(said: &dyn DatabaseError) -> u16 {
 
 /// What the server said, by whether a retry can help.
 pub(crate) fn refusal(said: &dyn DatabaseError) -> StoreError {
-    let (message, state) = (said.message(), said.code().unwrap_or_default());
-    match (number(said), state.get(..2).unwrap_or_default()) {
+    refusal_of(number(said), &said.code().unwrap_or_default(), said.message())
+}
+
+fn refusal_of(number: u16, state: &str, message: &str) -> StoreError {
+    match (number, state.get(..2).unwrap_or_default()) {
         (1205, _) => StoreError::transient(format_args!(
             "{message}; another client holds a lock on the table"
         )),
@@ -96,5 +99,25 @@ pub(crate) fn refusal(said: &dyn DatabaseError) -> StoreError {
         // A refused login, and a missing database, privilege or column.
         (_, "28" | "3D" | "42") => StoreError::permanent(message),
         _ => StoreError::new(message),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store_error::StoreErrorKind::*;
+    use crate::store_error::assert_is;
+
+    #[test]
+    fn a_refusal_says_whether_to_try_again() {
+        for (number, state, kind) in [
+            (1226, "42000", Transient),
+            (1130, "HY000", Permanent),
+            (1213, "40001", Transient),
+            (1142, "42000", Permanent),
+            (1105, "HY000", Unknown),
+        ] {
+            assert_is(&refusal_of(number, state, "why"), kind, "why");
+        }
     }
 }

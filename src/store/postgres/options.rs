@@ -175,3 +175,19 @@ fn host_and_port(text: &str) -> (&str, &str) {
 fn decode(text: &str) -> Result<String, String> {
     percent_decode_str(text).decode_utf8().map(Into::into).map_err(|_| MALFORMED.into())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn other_drivers_spellings_are_read_as_libpqs() {
+        for (theirs, ours) in [
+            ("ssl-mode=require", "sslmode=require"),
+            ("ssl-ca=a&ssl-cert=b&ssl-key=c", "sslrootcert=a&sslcert=b&sslkey=c"),
+            ("ssl=true", "requiressl=1"),
+            ("ssl=false", ""),
+        ] {
+            let read = |query| super::Options::read(&format!("postgres://db?{query}")).unwrap().url;
+            assert_eq!(read(theirs), read(ours));
+        }
+    }
+}

@@ -101,3 +101,23 @@ pub(super) fn explain(error: RedisError) -> StoreError {
         _ => StoreError::new(error),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store_error::StoreErrorKind::*;
+    use crate::store_error::assert_is;
+
+    #[test]
+    fn a_failure_says_whether_to_try_again() {
+        let of_answer = |bytes: &[u8]| {
+            explain(
+                redis::parse_redis_value(bytes).and_then(redis::Value::extract_error).unwrap_err(),
+            )
+        };
+        assert_is(&of_answer(b"-ERR max number of clients reached\r\n"), Transient, "max number");
+        assert_eq!(of_answer(b"-ERR no such thing\r\n"), StoreError::new("ERR no such thing"));
+        assert_is(&of_answer(b"HTTP/1.1 400\r\n"), Permanent, "not that of a Redis server");
+        assert_is(&explain(io::Error::from(io::ErrorKind::BrokenPipe).into()), Transient, "");
+    }
+}
