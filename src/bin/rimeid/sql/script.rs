@@ -113,3 +113,19 @@ impl<'a> Script<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+
+    #[test]
+    fn a_script_starts_in_the_next_tick_if_the_layout_has_one() {
+        let (layout, schema) =
+            ("time:10,sequence:1,epoch=0".parse().unwrap(), "ids".parse().unwrap());
+        let script = Script::new(&layout, &schema).unwrap();
+        let first = |ms| script.first_tick(UNIX_EPOCH + Duration::from_millis(ms)).ok();
+        assert_eq!([1022, 1023].map(first), [Some(1023), None]);
+    }
+}
