@@ -58,6 +58,7 @@ fn a_misplaced_password_is_refused_and_never_shown() {
         "postgres://app:1?hunter2@db",
         "postgres://app:1#hunter2@db",
         "postgres://db;password=hunter2",
+        "postgres://db;pwd=hunter2",
         "postgres://db?user=app;password=hunter2",
         "postgres://db?dbname=app%20Password=hunter2",
         "postgres://db?password:hunter2",
@@ -116,5 +117,16 @@ fn every_way_to_name_a_server_and_a_password_works() {
         with(&variables).unwrap();
         fs::set_permissions(&file, Permissions::from_mode(0o644)).unwrap();
         assert!(with(&variables).unwrap_err().contains("password"));
+    }
+
+    // As a host, `localhost` also stands for a socket, and for nothing else.
+    fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
+    for (host, lines) in [
+        (&*folder, "other:*:*:app:hunter\n*:*:localhost:app:hunter\nlocalhost:*:*:app:hunter2"),
+        ("127.0.0.1", "localhost:*:*:app:hunter\n127.0.0.1:*:*:app:hunter2"),
+    ] {
+        fs::write(&file, lines).unwrap();
+        with(&[("PGHOST", host), ("PGUSER", "app"), ("PGPASSFILE", file.to_str().unwrap())])
+            .unwrap();
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -25,12 +25,16 @@ impl Server {
         let (address, folder) = (format!("127.0.0.1:{}", free_port()), TempDir::new().unwrap());
         let mut command = Command::new(env!("CARGO_BIN_EXE_rimeid"));
         command.args(["serve", "--listen", &address]).args(options);
-        let process =
-            Process::start_quietly(command.env("RIMEID_STORE", folder.path().join("ids")));
+        command.stdout(Stdio::null()).stderr(fs::File::create(folder.path().join("log")).unwrap());
+        let process = Process::start(command.env("RIMEID_STORE", folder.path().join("ids")));
         wait_until("it listened", || TcpStream::connect(&address).is_ok());
         let this = Self { process, address, folder };
         assert_eq!(this.ask("GET /ready").0, 200);
         this
+    }
+
+    fn has_said(&self, words: &str) -> bool {
+        fs::read_to_string(self.folder.path().join("log")).unwrap().contains(words)
     }
 
     fn send(&self, bytes: &str) -> TcpStream {
@@ -50,6 +54,7 @@ impl Server {
         let reply = until_closed(self.send(&format!("{head}\r\n\r\n{body}")));
         let (head, body) = reply.split_once("\r\n\r\n").unwrap();
         assert!(head.contains("cache-control: no-store"), "{head}");
+        assert_eq!(head.contains("retry-after"), &head[9..12] == "503", "{head}");
         (head[9..12].parse().unwrap(), body.into())
     }
 
@@ -102,6 +107,7 @@ fn it_issues_what_its_description_says() {
     let [one] = &server.ids("")[..] else { panic!("the default count is not 1") };
     assert_eq!(one.parse::<rimeid::Id>().unwrap().node(), 0);
     assert!(server.ask("GET /metrics").1.contains("rimeid_lease_left_seconds{"));
+    assert!(!server.has_said("loopback") && !server.has_said("problem"));
 }
 
 #[test]
@@ -115,6 +121,8 @@ fn a_bad_request_is_told_its_cause() {
         ("POST /ids?count=", "", 400, "from 1 to 10000"),
         ("POST /ids?count=99999999999999999999", "", 400, "from 1 to 10000"),
         ("POST /ids?count=1&count=2", "", 400, "at most once"),
+        ("POST /ids?kind=ulid&kind=ulid", "", 400, "at most once"),
+        ("POST /ids", &" ".repeat(1024), 200, "ids"),
         ("POST /ids?n=2", "", 400, "count and kind"),
         ("POST /ids?kind=%ff%0d%0a", "", 400, "uuid7"),
         ("POST /ids", "count=2", 400, "in the URL"),
@@ -124,6 +132,14 @@ fn a_bad_request_is_told_its_cause() {
         let (got, said) = server.ask_with(request, body);
         assert!(got == status && said.contains(words), "{request}: {got} {said}");
     }
+}
+
+#[test]
+fn an_address_without_a_port_is_a_mistake_in_the_arguments() {
+    let folder = TempDir::new().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rimeid"));
+    command.args(["serve", "--listen", "127.0.0.1"]).env("RIMEID_STORE", folder.path());
+    assert_eq!(command.output().unwrap().status.code(), Some(2));
 }
 
 #[test]
@@ -156,8 +172,10 @@ fn an_expired_lease_gets_503_until_the_store_is_back() {
     });
     wait_until("the lease ran out", || server.ask("POST /ids").1.contains("lease_expired"));
     assert_eq!([server.ask("POST /ids").0, server.ask("GET /ready").0], [503; 2]);
+    wait_until("it warned", || server.has_said("warning"));
     fs::remove_file(&store).unwrap();
     wait_until("IDs resumed", || server.ask("POST /ids").0 == 200);
+    wait_until("it said so", || server.has_said("the problem is over"));
 }
 
 #[test]

@@ -188,6 +188,26 @@ fn a_silent_server_times_out_and_no_password_shows() {
     }
 }
 
+#[cfg(all(feature = "postgres", feature = "mysql", feature = "etcd"))]
+#[test]
+fn a_longer_time_out_than_the_default_is_waited_out() {
+    use rimeid::store::{Etcd, MySql, Postgres};
+
+    type Open = fn(String) -> Box<dyn Store>;
+    let stores: [Open; 3] = [
+        |at| Box::new(Postgres::new(&format!("postgres://app@{at}")).unwrap().timeout(DAY)),
+        |at| Box::new(MySql::new(&format!("mysql://app@{at}/db")).unwrap().timeout(DAY)),
+        |at| Box::new(Etcd::new(&format!("etcd://{at}")).unwrap().timeout(DAY)),
+    ];
+    let calls = stores.map(|open| {
+        let slow = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let store = open(slow.local_addr().unwrap().to_string());
+        (std::thread::spawn(move || store.now()), slow)
+    });
+    std::thread::sleep(ms(4000));
+    assert!(calls.iter().all(|(call, _)| !call.is_finished()));
+}
+
 #[test]
 fn several_swaps_each_stand_alone_and_a_store_that_is_down_is_asked_once() {
     let link = Link::to(&Memory::new());
