@@ -51,6 +51,8 @@ fn a_column_is_found_by_its_number() {
     assert_reads(&[
         ("1", "@a | 2 | \n", "1:@a", ""),
         ("1", "@b | 2 | 1\n", "1:@b", ""),
+        ("1", "1. | @a | 5 |\n", "1:@a", ""),
+        ("1", "1700000000000\nlost\n@b\n", "1:1700000000000 2:! 3:@b", NO_DIGIT),
         ("1", "| @a |\n", "1:@a", ""),
         ("1", "7\n8\n", "1:7 2:8", ""),
         ("2", "@a\n@b\n", "", "no column \"2\""),
@@ -97,7 +99,7 @@ fn in_an_aligned_table_the_id_is_what_stands_below_the_name() {
         ("", "note  id\n李李    7\nann\n", "2:7 3:-", ""),
         ("", "who  id\n1    @a\n1,100\n", "2:@a 3:-", ""),
         ("", "who  id   n\nann  @a\nbob    100\nx    7\n", "2:@a 3:- 4:7", ""),
-        ("", "   |  n  id  m |\n1. |  5  7   6 |\n", "2:7", ""),
+        ("", "   | id  n   |\n1. | 7   a b |\n", "2:7", ""),
         ("", "who id\nwho id\nann 7\nann 7\n", "3:7 4:7", ""),
     ]);
 }

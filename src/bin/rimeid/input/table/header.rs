@@ -64,7 +64,7 @@ impl Head<'_> {
         let number = column.and_then(|column| column.trim().parse::<usize>().ok()?.checked_sub(1));
         let named = self.best(Column::Named(column.unwrap_or("id")))?;
         let found = match (named, number) {
-            (Some((merit, plan)), None) if merit.has_ids || !plan.place.is_spaced() => Some(plan),
+            (Some((_, plan)), None) => Some(plan),
             (Some((merit, plan)), Some(_)) if merit.has_long_ids && merit.has_none_above => {
                 Some(plan)
             }
