@@ -10,6 +10,8 @@ use rimeid_servers::{Certificates, away_from_clusters, kubeconfig};
 use serde_json::{Value, json};
 
 use crate::kubernetes::{assert_says, name};
+use crate::postgres_url::connect;
+use crate::strangers::{answering, http};
 
 fn open(config: impl ToString, options: &str) -> Result<Kubernetes, rimeid::Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -88,6 +90,30 @@ fn a_strangers_answer_does_not_pass_for_kubernetes() {
         }
         assert_says(swap(&[&status(404, "NotFound")]).0.unwrap_err(), "HTTP 404");
     });
+}
+
+#[test]
+#[ignore = "needs openssl"]
+fn a_wait_that_would_outlast_the_time_out_is_not_begun() {
+    away_from_clusters(|| {
+        let (address, _) = answering(http("429 Too Many Requests\r\nretry-after: 2", "{}"));
+        let (server, tls) = (format!("http://{address}"), Certificates::generate());
+        let cluster = json!({ "server": server, "certificate-authority": tls.path("ca.pem") });
+        let store = open(kubeconfig(cluster, json!({})), "").unwrap();
+        let store = store.timeout(std::time::Duration::from_millis(1500));
+        let says_why = || store.now().unwrap_err().to_string().contains("HTTP 429");
+        rimeid_servers::wait_until("the answer was passed on", says_why);
+    });
+}
+
+#[test]
+fn in_a_pod_a_kubeconfig_that_is_asked_for_goes_before_the_service_account() {
+    for (options, variable) in [("?kubeconfig=/nowhere", ""), ("?context=a", ""), ("", "/nowhere")]
+    {
+        let variables = [("KUBERNETES_SERVICE_HOST", "127.0.0.1"), ("KUBECONFIG", variable)];
+        let said = connect(&format!("k8s://rimeid{options}"), &variables).unwrap_err();
+        assert!(said.contains("kubeconfig") && !said.contains("service account"), "{said}");
+    }
 }
 
 #[test]

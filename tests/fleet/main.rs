@@ -16,6 +16,7 @@ mod postgres_waits;
 mod redis;
 mod serve;
 mod sql;
+mod strangers;
 mod worker;
 
 use std::collections::HashSet;

@@ -139,3 +139,17 @@ fn a_server_that_hangs_costs_one_socket_at_a_time() {
     }
     assert!(callers.into_iter().all(|caller| is(&caller.join().unwrap(), StoreError::no_answer)));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn no_other_warning_is_taken_for_a_wait_that_was_cancelled() {
+    let server = Postgres::start(None);
+    let store = patient(&server.url());
+    swap(&store, "a", None, "1").unwrap();
+    server.psql(
+        "CREATE FUNCTION chat() RETURNS trigger LANGUAGE plpgsql \
+         AS $$ BEGIN RAISE WARNING 'a record changed'; RETURN NEW; END $$; \
+         CREATE TRIGGER chat BEFORE UPDATE ON rimeid_records FOR EACH ROW EXECUTE FUNCTION chat()",
+    );
+    assert_eq!(swap(&store, "a", Some("1"), "2"), Ok(true));
+}

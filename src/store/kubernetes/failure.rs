@@ -115,11 +115,13 @@ mod tests {
     #[test]
     fn a_failure_is_judged_by_its_cause() {
         let missing = || io::Error::from(io::ErrorKind::NotFound);
-        let causes: [(Box<dyn Error + Send + Sync>, _, _); 5] = [
+        let bad_token = http::HeaderValue::from_str("\n").unwrap_err();
+        let causes: [(Box<dyn Error + Send + Sync>, _, _); 6] = [
             (io::Error::from(io::ErrorKind::ConnectionRefused).into(), NoAnswer, "refused"),
             ("it was cancelled".into(), Transient, "cancelled"),
             (io::Error::other(rustls::Error::DecryptError).into(), Permanent, "TLS failed"),
             (AuthError::ReadTokenFile(missing(), "token.txt".into()).into(), Unknown, "token.txt"),
+            (AuthError::InvalidBearerToken(bad_token).into(), Permanent, "a line break"),
             (AuthError::AuthExecStart(missing()).into(), Unknown, "cannot be started"),
         ];
         for (cause, kind, words) in causes {

@@ -132,4 +132,9 @@ mod tests {
         let pairs = names.iter().flat_map(|one| names.iter().map(|other| object_name(one, other)));
         assert_eq!(pairs.collect::<HashSet<_>>().len(), names.len().pow(2));
     }
+
+    #[test]
+    fn a_namespaces_leases_are_selected_by_its_name() {
+        assert_eq!(selector(&"orders".parse().unwrap()), "rimeid/namespace=orders");
+    }
 }

@@ -111,6 +111,7 @@ mod tests {
     #[test]
     fn a_refusal_says_whether_to_try_again() {
         for (number, state, kind) in [
+            (1205, "HY000", Transient),
             (1226, "42000", Transient),
             (1130, "HY000", Permanent),
             (1213, "40001", Transient),
