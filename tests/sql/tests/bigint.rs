@@ -41,6 +41,13 @@ mod through_sqlx {
             query($insert).bind(Prefixed::from(highest())).execute(&mut database).await.unwrap();
             let prefixed = query_scalar::<_, Prefixed>("SELECT id FROM things");
             assert_eq!(prefixed.fetch_one(&mut database).await.unwrap().id(), highest());
+            let text = "SELECT CAST('12345678' AS CHAR(8))";
+            assert_refused(
+                query_scalar::<_, Id>(text).fetch_one(&mut database).await,
+                "mismatched",
+            );
+            let prefixed = query_scalar::<_, Prefixed>(text);
+            assert_refused(prefixed.fetch_one(&mut database).await, "mismatched");
             query(NEGATE).execute(&mut database).await.unwrap();
             assert_refused(select().fetch_all(&mut database).await, "negative");
             database
