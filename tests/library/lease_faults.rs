@@ -259,38 +259,46 @@ fn sixteen_node_ids_are_claimed_renewed_and_released_in_the_time_of_one() {
     assert_eq!((ids.health().problem, ids.close()), (None, Ok(())));
 }
 
-/// The system's clock, and the number of days by which it is set ahead.
+/// The system's clock, and the number of hours by which it is set ahead.
 fn jumping_clock() -> (Clock, Arc<AtomicU32>) {
-    let days = Arc::new(AtomicU32::new(0));
-    let theirs = days.clone();
-    (Clock::custom(move || SystemTime::now() + DAY * theirs.load(SeqCst)), days)
+    let hours = Arc::new(AtomicU32::new(0));
+    let theirs = hours.clone();
+    (Clock::custom(move || SystemTime::now() + DAY / 24 * theirs.load(SeqCst)), hours)
 }
 
 #[test]
-fn a_clock_that_jumps_a_year_for_a_moment_reserves_none_of_it() {
-    let ((clock, days), store) = (jumping_clock(), Memory::new());
+fn a_clock_that_jumps_a_day_for_a_moment_reserves_none_of_it() {
+    let ((clock, hours), store) = (jumping_clock(), Memory::new());
     let lease = Lease::new(store).window(ms(600_000));
     let ids = Generator::builder().node(own_node()).clock(clock).lease(lease.clone());
     let ids = ids.build().unwrap();
     let before = ids.next_id().unwrap();
 
-    days.store(365, SeqCst);
+    hours.store(24, SeqCst);
     assert!(matches!(ids.next_id(), Err(Error::LeaseExpired { .. })));
     let is_skew = |error| matches!(error, Error::ClockSkew { ahead: true, .. });
     eventually("the jump showed", || ids.health().problem.is_some_and(is_skew));
 
-    days.store(0, SeqCst);
+    hours.store(0, SeqCst);
     let after = ids.next_id().unwrap();
     assert!(before < after && at(after.unix_ms()) <= SystemTime::now());
-    assert!(lease.holders(&Layout::DEFAULT).unwrap()[0].until < SystemTime::now() + DAY);
+    assert!(lease.holders(&Layout::DEFAULT).unwrap()[0].until < SystemTime::now() + DAY / 2);
 }
 
 #[test]
 fn a_jump_that_lasts_a_window_is_believed() {
-    let ((clock, days), link) = (jumping_clock(), Link::to(&Memory::new()));
+    let ((clock, hours), link) = (jumping_clock(), Link::to(&Memory::new()));
     let ids = Generator::builder().node(own_node()).clock(clock).lease(short(&link));
     let ids = ids.build().unwrap();
-    days.store(365, SeqCst);
+    hours.store(365 * 24, SeqCst);
     let is_a_year_ahead = |id: Id| at(id.unix_ms()) > SystemTime::now() + DAY * 364;
     eventually("it went by the new time", || ids.next_id().is_ok_and(is_a_year_ahead));
+}
+
+#[test]
+fn a_nights_suspend_is_believed_at_once() {
+    let ((clock, hours), lease) = (jumping_clock(), Lease::new(Memory::new()).window(ms(600_000)));
+    let ids = Generator::builder().node(own_node()).clock(clock).lease(lease).build().unwrap();
+    hours.store(23, SeqCst);
+    eventually("it went by the new time", || ids.next_id().is_ok());
 }
