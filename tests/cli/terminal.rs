@@ -11,10 +11,9 @@ use crate::User;
 fn terminal() -> (File, File) {
     let (mut ours, mut theirs) = (0, 0);
     // SAFETY: the two pointers are to live values, and the others may be null.
-    assert_eq!(
-        unsafe { libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), null_mut()) },
-        0
-    );
+    let status =
+        unsafe { libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), null_mut()) };
+    assert_eq!(status, 0);
     // SAFETY: both descriptors are new, and nothing else owns them.
     unsafe { (File::from_raw_fd(ours), File::from_raw_fd(theirs)) }
 }
