@@ -95,7 +95,7 @@ fn a_warning_that_would_repeat_is_given_as_a_count() {
 fn a_new_id_is_not_in_the_future_and_for_the_largest_no_preset_fits() {
     assert_eq!(pipe(run("gen").out, "decode").err, "");
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis();
-    assert!(!run(&format!("decode {now:012x}{:020}", 0)).ends(0, "a ULID").err.contains("future"));
+    run(&format!("decode {now:012x}{:020}", 0)).ends(0, "a ULID").lacks("future");
     run("decode 18446744073709551615").ends(1, "no preset fits");
 }
 

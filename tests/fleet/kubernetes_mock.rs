@@ -1,9 +1,11 @@
 //! What a real API server does not do on demand, and kubeconfigs that must be refused.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use rimeid::store::{Kubernetes, Store, StoreError};
 use rimeid_servers::{Certificates, away_from_clusters, kubeconfig};
@@ -17,6 +19,13 @@ fn open(config: impl ToString, options: &str) -> Result<Kubernetes, rimeid::Erro
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, config.to_string()).unwrap();
     Kubernetes::new(&format!("k8s://rimeid?kubeconfig={}{options}", file.path().display()))
+}
+
+/// A store on the mock at `address`, with the certificates that it names.
+fn on_mock(address: impl Display, user: Value, timeout: Duration) -> (Kubernetes, Certificates) {
+    let (server, tls) = (format!("http://{address}"), Certificates::generate());
+    let cluster = json!({ "server": server, "certificate-authority": tls.path("ca.pem") });
+    (open(kubeconfig(cluster, user), "").unwrap().timeout(timeout), tls)
 }
 
 /// Gives these answers in turn, and then ends with the requests that it got.
@@ -36,11 +45,9 @@ fn serve(listener: TcpListener, answers: Vec<(u16, Value)>) -> JoinHandle<Vec<St
 
 /// The outcome of a swap from `old` to `new`, which must use up `answers`, and its requests.
 fn swap(answers: &[&(u16, Value)]) -> (Result<bool, StoreError>, Vec<String>) {
-    let (listener, tls) = (TcpListener::bind("127.0.0.1:0").unwrap(), Certificates::generate());
-    let server = format!("http://{}", listener.local_addr().unwrap());
-    let cluster = json!({ "server": server, "certificate-authority": tls.path("ca.pem") });
-    let store = open(kubeconfig(cluster, json!({ "token": "hunter2" })), "").unwrap();
-    let store = store.timeout(std::time::Duration::from_secs(30));
+    let (listener, user) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), json!({ "token": "hunter2" }));
+    let (store, _tls) = on_mock(listener.local_addr().unwrap(), user, Duration::from_secs(30));
     let requests = serve(listener, answers.iter().copied().cloned().collect());
     let outcome = store.compare_and_swap(&name("a"), &name("b"), Some("old"), "new");
     rimeid_servers::wait_until("every answer was asked for", || requests.is_finished());
@@ -97,10 +104,7 @@ fn a_strangers_answer_does_not_pass_for_kubernetes() {
 fn a_wait_that_would_outlast_the_time_out_is_not_begun() {
     away_from_clusters(|| {
         let (address, _) = answering(http("429 Too Many Requests\r\nretry-after: 2", "{}"));
-        let (server, tls) = (format!("http://{address}"), Certificates::generate());
-        let cluster = json!({ "server": server, "certificate-authority": tls.path("ca.pem") });
-        let store = open(kubeconfig(cluster, json!({})), "").unwrap();
-        let store = store.timeout(std::time::Duration::from_millis(1500));
+        let (store, _tls) = on_mock(address, json!({}), Duration::from_millis(1500));
         let says_why = || store.now().unwrap_err().to_string().contains("HTTP 429");
         rimeid_servers::wait_until("the answer was passed on", says_why);
     });

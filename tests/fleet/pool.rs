@@ -71,8 +71,9 @@ fn serves_a_service<DB: Database>(url: &str, wrap: Wrap<DB>, by_url: impl Store)
     let one_thread = runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let service = Service::on(one_thread, url, wrap);
     service.runtime.block_on(async {
+        let error = service.hasty().now().unwrap_err();
         for words in ["the pool for", "500ms", "is blocked"] {
-            assert_says(&service.hasty().now().unwrap_err(), StoreError::no_answer, words);
+            assert_says(&error, StoreError::no_answer, words);
         }
         let lease = Lease::new(service.store.clone());
         let ids = Generator::builder().lease(lease).build_async().await.unwrap();

@@ -12,6 +12,11 @@ fn as_printed(id: u64) -> u64 {
     (id as f64).to_string().parse().unwrap()
 }
 
+/// Those of `count` IDs that, once JavaScript has printed them, show no other sign.
+fn printed(count: u64) -> impl Iterator<Item = u64> {
+    ids(count).map(as_printed).filter(|id| id % 256 != 0 && id % 10_000 != 0)
+}
+
 fn rounded_by(ids: impl Iterator<Item = u64>, duplicates: u64) -> Option<Rounding> {
     signs(Vec::from_iter(ids).into_iter(), &Layout::TWITTER, duplicates)
 }
@@ -20,8 +25,7 @@ fn rounded_by(ids: impl Iterator<Item = u64>, duplicates: u64) -> Option<Roundin
 fn a_sign_counts_once_it_shows_far_more_often_than_by_chance() {
     let among = |count, all| {
         let honest = ids(2 * all).filter(|id| as_printed(*id) != *id).take((all - count) as usize);
-        let printed = ids(all).map(as_printed).filter(|id| id % 256 != 0 && id % 10_000 != 0);
-        rounded_by(honest.chain(printed.take(count as usize)), 0)
+        rounded_by(honest.chain(printed(all).take(count as usize)), 0)
     };
     // One such ID in 256 looks printed by JavaScript.
     assert_eq!([among(2, 10), among(3, 10)], [None, Some(JavaScript)]);
@@ -32,8 +36,7 @@ fn a_sign_counts_once_it_shows_far_more_often_than_by_chance() {
 #[test]
 fn of_two_signs_the_commoner_names_the_cause() {
     let mixed = |short, long| {
-        let printed = ids(100).map(as_printed).filter(|id| id % 256 != 0 && id % 10_000 != 0);
-        rounded_by(ids(short).map(|id| id / 10_000 * 10_000).chain(printed.take(long)), 0)
+        rounded_by(ids(short).map(|id| id / 10_000 * 10_000).chain(printed(100).take(long)), 0)
     };
     assert_eq!([mixed(11, 10), mixed(10, 10)], [Some(Spreadsheet), Some(JavaScript)]);
 }
