@@ -78,7 +78,7 @@ fn one_shard_with_a_window_serves_for_all_and_gives_the_reason() {
 
 #[test]
 fn only_dense_calls_hand_the_deadline_to_the_coarse_clocks_thread() {
-    for (tick, reading_lasts) in [(TICK, TICK), (1000 * TICK, 50 * TICK)] {
+    for (tick, reading_lasts) in [(TICK, TICK), (1000 * TICK, 50 * TICK), (HOUR, 50 * TICK)] {
         let layout = "time:41,sequence:20,epoch=0".parse::<Layout>().unwrap().with_tick(tick);
         let (engine, pass) = Parts::of(layout.unwrap()).on_counter(&manual_clock(), true);
         let shard = engine.shard(0);

@@ -50,7 +50,7 @@ fn an_override_hides_the_process_generator_and_its_blocks() {
     static IDS: Global<Generator<Slow>> = Global::new();
     let on =
         |node| Generator::builder().scheme().node(node).clock(Clock::coarse()).build().unwrap();
-    let serves = |node| (0..20).all(|_| IDS.next_local_id().unwrap().node() == node);
+    let serves = |node| (0..2000).all(|_| IDS.next_local_id().unwrap().node() == node);
     let early = IDS.override_on_this_thread(on(1)).unwrap();
     assert_eq!(IDS.init(on(2)).unwrap().node(), 2);
     assert!(serves(1));
