@@ -4,15 +4,15 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::table::decoration::{is_decoration, is_footer, unboxed};
-use crate::input::table::{Columns, Record};
+use crate::input::table::{Columns, Record, Splitter};
 
 const NO_CELLS: &str = "--append needs a list, or a table with a delimiter other than spaces";
 
 pub struct Appender<'a> {
     out: BufWriter<StdoutLock<'static>>,
     names: &'a [&'a str],
-    /// The record that is being read, and the line on which it began.
-    record: Option<(u32, Record)>,
+    /// The line on which the record that is being read began, and what has it.
+    splitter: Option<(u32, Splitter)>,
     /// The cells to add to the record that begins on this line.
     added: (u32, Vec<String>),
     /// Whether the table was printed, with spaces to align its cells, and if so whether in a box.
@@ -27,7 +27,7 @@ impl<'a> Appender<'a> {
         Self {
             out,
             names,
-            record: None,
+            splitter: None,
             added: (0, Vec::new()),
             is_printed: false,
             is_boxed: false,
@@ -44,15 +44,15 @@ impl<'a> Appender<'a> {
         if columns.width == 0 {
             return Err(Failure::runtime(NO_CELLS));
         }
-        let new = || (number, Record::new(columns.delimiter, columns.is_quoted));
-        let (mut started, mut record) = self.record.take().unwrap_or_else(new);
-        let cells = if record.is_whole() {
+        let new = || (number, Splitter::new(columns.delimiter, columns.is_quoted));
+        let (mut started, mut splitter) = self.splitter.take().unwrap_or_else(new);
+        let cells = if splitter.is_whole() {
             started = number;
-            self.begin(columns, &mut record, saved.strip_prefix(b"\n").unwrap_or(saved))
+            self.begin(columns, &mut splitter, saved.strip_prefix(b"\n").unwrap_or(saved))
         } else {
-            push_line(&mut record, saved)
+            push_line(&mut splitter, saved)
         };
-        self.record = Some((started, record));
+        self.splitter = Some((started, splitter));
         Ok(cells.map_or(Ok(()), |cells| self.write(columns, started, cells))?)
     }
 
@@ -64,7 +64,7 @@ impl<'a> Appender<'a> {
     fn begin(
         &mut self,
         columns: &Columns,
-        record: &mut Record,
+        splitter: &mut Splitter,
         line: &[u8],
     ) -> Option<Vec<Vec<u8>>> {
         let text = String::from_utf8_lossy(line);
@@ -91,7 +91,7 @@ impl<'a> Appender<'a> {
             let within = cell.strip_prefix(b"\"").and_then(|cell| cell.strip_suffix(b"\""));
             Some(vec![within.unwrap_or(cell).to_vec()])
         } else {
-            push_line(record, line)
+            push_line(splitter, line)
         }
     }
 
@@ -125,12 +125,13 @@ impl<'a> Appender<'a> {
 }
 
 /// The record's cells, if `line` ends it.
-fn push_line(record: &mut Record, line: &[u8]) -> Option<Vec<Vec<u8>>> {
-    record.push_bytes(line);
+fn push_line(splitter: &mut Splitter, line: &[u8]) -> Option<Vec<Vec<u8>>> {
+    splitter.push_bytes(line);
     if !line.ends_with(b"\n") && !line.ends_with(b"\r") {
-        record.push_bytes(b"\n");
+        splitter.push_bytes(b"\n");
     }
-    record.is_whole().then(|| (0..record.len()).map(|at| record.bytes(at).to_vec()).collect())
+    let record = &splitter.record;
+    splitter.is_whole().then(|| (0..record.len()).map(|at| record.bytes(at).to_vec()).collect())
 }
 
 /// `name`, with `id_` before it if the table has a column of that name already.

@@ -11,7 +11,7 @@ pub mod strict;
 use self::decoration::{is_decoration, unboxed};
 use self::header::Head;
 use self::place::IdPosition;
-pub use self::record::Record;
+pub use self::record::{Record, Splitter};
 use self::rows::Rows;
 use super::lines::{Lines, MAX_LINE};
 use super::{Notes, Search, Visit};

@@ -8,7 +8,7 @@ use super::decoration::{
 };
 use super::header::{Head, Plan};
 use super::place::IdPosition;
-use super::record::{Record, words};
+use super::record::{Record, Splitter, words};
 use crate::input::id::{AnyId, Invalid, LONG, Parser, Value};
 use crate::input::{Notes, Row, Visit};
 
@@ -22,7 +22,7 @@ pub struct Rows<'a> {
     most_ids: usize,
     parser: &'a Parser,
     visit: Visit<'a>,
-    record: Record,
+    splitter: Splitter,
     seen: Seen,
 }
 
@@ -49,8 +49,8 @@ impl<'a> Rows<'a> {
         let counts = head.lines.iter().zip(&head.counts).filter(|(line, _)| fits(line));
         let most_ids = counts.map(|(_, count)| *count).fold(1, usize::max);
         let header = header.map(|at| head.lines[at].trim());
-        let record = Record::new(delimiter, delimiter != b'|');
-        Self { place, header, most_ids, parser, visit, record, seen: Seen::default() }
+        let splitter = Splitter::new(delimiter, delimiter != b'|');
+        Self { place, header, most_ids, parser, visit, splitter, seen: Seen::default() }
     }
 
     pub fn push(&mut self, number: u32, line: &str) -> Result<(), String> {
@@ -64,19 +64,19 @@ impl<'a> Rows<'a> {
         }
         let line = &*unboxed(line);
         let is_header = self.header == Some(line.trim());
-        if self.record.is_whole() && (is_header || is_decoration(line)) {
+        if self.splitter.is_whole() && (is_header || is_decoration(line)) {
             self.seen.is_apart = true;
             if is_header || self.seen.longest == 0 && self.header.is_none() {
                 self.drop_held();
             }
             return Ok(());
-        } else if !self.record.is_whole() && self.looks_like_a_row(line) {
-            let quote = format!("a quote that opens on line {}", self.record.started);
+        } else if !self.splitter.is_whole() && self.looks_like_a_row(line) {
+            let quote = format!("a quote that opens on line {}", self.splitter.started);
             return Err(format!("line {number} looks like a row, but is inside {quote}"));
         }
         match self.place {
-            IdPosition::Cell { .. } if !self.record.push_line(number, line)? => Ok(()),
-            IdPosition::Cell { .. } => self.judge(self.record.started, line),
+            IdPosition::Cell { .. } if !self.splitter.push_line(number, line)? => Ok(()),
+            IdPosition::Cell { .. } => self.judge(self.splitter.started, line),
             IdPosition::Vector if line.trim_start().starts_with('[') && !tells_of_a_cut(line) => {
                 self.seen.longest = LONG;
                 let mut ids = words(line).filter(|it| !it.1.starts_with('[') || it.1.len() >= LONG);
@@ -87,7 +87,7 @@ impl<'a> Rows<'a> {
     }
 
     pub fn finish(mut self) -> Notes {
-        self.record.end()?;
+        self.splitter.end()?;
         if self.seen.longest > 0 || self.header.is_some() {
             self.drop_held();
         }
@@ -105,13 +105,13 @@ impl<'a> Rows<'a> {
     fn judge(&mut self, number: u32, line: &str) -> Result<(), String> {
         let (text, fits) = self.text(line);
         let Seen { longest, sum, greatest, is_apart, .. } = self.seen;
-        let (row, has_long_ids) = (self.record.row(text, self.parser), longest >= LONG);
+        let (row, has_long_ids) = (self.splitter.record.row(text, self.parser), longest >= LONG);
         let (cell, is_id) = (text.unwrap_or_default().trim(), matches!(row, Ok(Some(_))));
         let (len, is_long_id) = (cell.len(), is_id && cell.len() >= LONG);
         let has_id = is_long_id || self.parser.has_id(line);
         let is_of_types = is_type(cell) && self.header.is_some() && (longest == 0 || is_apart);
         let label = match self.place {
-            IdPosition::Cell { .. } => self.record.cells().find(|cell| !cell.is_empty()),
+            IdPosition::Cell { .. } => self.splitter.record.cells().find(|cell| !cell.is_empty()),
             _ => line.trim().split("  ").next(),
         };
         // Whatever its label, a row is no total if it may hold one of the IDs.
@@ -141,11 +141,12 @@ impl<'a> Rows<'a> {
 
     /// The ID's text, and whether the line has what only a row would have.
     fn text<'b>(&'b self, line: &'b str) -> (Result<&'b str, usize>, bool) {
-        let text = self.place.text(line, &self.record);
+        let record = &self.splitter.record;
+        let text = self.place.text(line, record);
         let IdPosition::Cell { index, width, .. } = self.place else {
             return (text, !self.place.is_spaced());
         };
-        let (len, cell) = (self.record.len(), self.record.cell(index));
+        let (len, cell) = (record.len(), record.cell(index));
         // A row of another width with more IDs is two rows. With fewer and no header, it ends a list.
         let is_odd = || match self.parser.ids(line).count() {
             count if self.header.is_some() => text.is_err() && count > self.most_ids,
@@ -158,7 +159,7 @@ impl<'a> Rows<'a> {
             Err(_) if is_fixed && self.parser.weight(cell) >= LONG => (Ok(cell), true),
             // A spreadsheet pads a note with empty cells.
             Ok(cell) if cell.contains(' ') => {
-                (text, self.record.cells().filter(|cell| !cell.is_empty()).count() > 1)
+                (text, record.cells().filter(|cell| !cell.is_empty()).count() > 1)
             }
             _ => (text, text.is_ok() && !self.place.is_spaced()),
         }
