@@ -3,6 +3,7 @@
 //! Those with a scheme or a `user:password@`, as JDBC's, PDO's and most of Go's have, look like URLs,
 //! and are refused as such. The rest are also legal names of folders, so this goes by their shape.
 
+use std::net::Ipv4Addr;
 use std::path::{Component, Path};
 
 /// What comes before a key: in ADO.NET and ODBC, StackExchange.Redis, a query, an Oracle descriptor,
@@ -44,7 +45,7 @@ pub(super) fn is_connection_string(location: &str) -> bool {
     if keys(&text).any(|key| SECRETS.iter().any(|secret| key.ends_with(secret))) {
         return true;
     }
-    (lists_settings(&text) || is_go_dsn(&text) || is_oracle_login(&text))
+    (lists_settings(&text) || is_go_dsn(&text) || is_oracle_login(&text) || is_bare_url(&text))
         && !starts_in_a_folder(location)
 }
 
@@ -76,6 +77,13 @@ fn is_oracle_login(text: &str) -> bool {
     let Some((login, server)) = text.split_once('@') else { return false };
     let is_login = login.matches('/').count() == 1 && !login.ends_with('/');
     is_login && (!server.contains('/') || server.contains(':') || server.starts_with("//"))
+}
+
+/// `app@db/orders`, `localhost/orders` or `10.0.0.5`: a URL that has lost its scheme.
+fn is_bare_url(text: &str) -> bool {
+    let head = text.split('/').next().unwrap_or(text);
+    let has_user = head.split_once('@').is_some_and(|(user, _)| !user.is_empty());
+    has_user && text.contains('/') || head == "localhost" || head.parse::<Ipv4Addr>().is_ok()
 }
 
 /// Whether it starts with a root, a drive, `.`, `..` or the name of a folder that exists.

@@ -1,6 +1,7 @@
 //! Which store a location means.
 
 mod connection_string;
+mod unexpanded;
 
 use std::sync::Arc;
 
@@ -22,7 +23,8 @@ use crate::error::Error;
 /// # Errors
 ///
 /// If the URL is malformed, or its kind of store is unknown or not compiled in. A driver's connection
-/// string, such as `Server=db;Database=orders`, is refused too. No error repeats a password.
+/// string, such as `Server=db;Database=orders`, is refused too, and so is a new folder's path that
+/// needed a shell, such as `~/ids` or `$HOME/ids`. No error repeats a password.
 pub fn open(location: &str) -> Result<Arc<dyn Store>, Error> {
     let refuse = |problem: &str| Err(Error::setting("store", problem));
     let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_ascii_lowercase());
@@ -52,7 +54,13 @@ pub fn open(location: &str) -> Result<Arc<dyn Store>, Error> {
              write ./ in front"
         )),
         _ if !is_path(location) => refuse(WHAT_TO_GIVE),
-        _ => Ok(Arc::new(Directory::new(location))),
+        _ => match unexpanded::left_in(location) {
+            Some(left) => refuse(&format!(
+                "this path has {left}; write it out in full, or if that is its name, make the \
+                 folder first"
+            )),
+            None => Ok(Arc::new(Directory::new(location))),
+        },
     }
 }
 

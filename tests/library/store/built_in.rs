@@ -175,6 +175,9 @@ fn a_connection_string_is_not_taken_for_a_folder() {
         "app@tcp(db)/orders",
         "app@unix(/run/mysql.sock)/orders",
         "app@/orders",
+        "app@db/orders",
+        "localhost/orders",
+        "127.0.0.1/0",
         "pgsql:host=db;pwd=hunter2",
         "mysql:host=db;pwd=hunter2",
         "app/hunter2@orders",
@@ -194,7 +197,8 @@ fn a_connection_string_is_not_taken_for_a_folder() {
         "env=prod,zone=a/ids",
         "host=web1/ids",
         "./host=web1",
-        "ann@corp/ids",
+        "./ann@corp/ids",
+        "@scope/ids",
         "home/ann@corp/ids",
         "modules/@ids",
         // The tests run in the crate's root, so this folder exists.
@@ -202,6 +206,34 @@ fn a_connection_string_is_not_taken_for_a_folder() {
     ] {
         assert!(store::open(path).is_ok(), "{path}");
     }
+}
+
+#[test]
+fn a_path_that_needed_a_shell_is_refused_unless_the_folder_is_there() {
+    for (location, cause) in [
+        ("~/ids", "a ~"),
+        ("~ann/ids", "a ~"),
+        ("$HOME/ids", "a variable"),
+        ("/srv/app-${STAGE}/ids", "a variable"),
+        ("$(STATE)/ids", "a variable"),
+        (r"%LOCALAPPDATA%\ids", "a variable"),
+        ("\"/var/lib/ids\"", "quotes"),
+        ("'/var/lib/ids'", "quotes"),
+        (" /var/lib/ids", "a space"),
+        ("/var/lib/ids\r", "a line break"),
+    ] {
+        let said = store::open(location).err().expect(location).to_string();
+        assert!(said.contains(cause), "{said}");
+    }
+    for path in ["./~/ids", "ids~", "/srv/c$/ids", "/srv/100%/ids", "/home/o'neil/ids"] {
+        assert!(store::open(path).is_ok(), "{path}");
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("$HOME");
+    assert!(store::open(path.to_str().unwrap()).is_err());
+    std::fs::create_dir(&path).unwrap();
+    assert!(store::open(path.to_str().unwrap()).is_ok());
 }
 
 #[test]
