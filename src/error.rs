@@ -9,7 +9,9 @@ use crate::value::fingerprint::Fingerprint;
 use crate::value::layout::LayoutError;
 
 /// Why a generator could not be built, or a call issued nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// `Debug` has the message too, since that is what `unwrap` and a `main` that fails will print.
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// This tick's sequence numbers are all taken.
@@ -333,8 +335,14 @@ impl fmt::Display for Error {
                 "this generator belongs to the parent process; build a new one after `fork`",
             ),
             Self::Closed => f.write_str("this generator is closed; build a new one"),
-            Self::NotInitialized => f.write_str("no generator is set up; call `init` at start-up"),
-            Self::AlreadyInitialized => f.write_str("a generator is already set up; call `init` once"),
+            Self::NotInitialized => f.write_str(
+                "no generator is set up; call `init` at start-up, or in a test \
+                 `override_on_this_thread`",
+            ),
+            Self::AlreadyInitialized => f.write_str(
+                "a generator is already set up; call `init` once, and in tests \
+                 `override_on_this_thread`",
+            ),
             Self::NoNode => f.write_str(
                 "a node id is never guessed: give one with `node`, or a store to take one from with \
                  `lease`; from the environment, set RIMEID_STORE or RIMEID_NODE",
@@ -419,6 +427,14 @@ impl fmt::Display for Error {
             Self::Layout(error) => error.fmt(f),
             Self::Value(error) => error.fmt(f),
         }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let capitalized = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
+        let name: String = self.name().split('_').map(capitalized).collect();
+        f.debug_tuple(&name).field(&self.to_string()).finish()
     }
 }
 

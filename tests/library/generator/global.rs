@@ -84,3 +84,11 @@ fn a_global_tells_its_health_gives_typed_ids_and_closes() {
     IDS.close().unwrap();
     assert_eq!((IDS.next_id(), IDS.health().is_ready()), (Err(Error::Closed), false));
 }
+
+#[test]
+fn what_unwrap_prints_names_the_error_and_says_what_to_do() {
+    let shown = format!("{:?}", <Global>::new().next_id().unwrap_err());
+    assert!(shown.starts_with("NotInitialized(") && shown.contains("call `init`"), "{shown}");
+    let shown = format!("{:?}", Generator::builder().build().unwrap_err());
+    assert!(shown.starts_with("NoNode(") && shown.contains("RIMEID_STORE"), "{shown}");
+}
