@@ -203,9 +203,9 @@ macro_rules! calls_of {
             /// Issues an ID of another scheme with the same layout, as [`Generator::for_scheme`] would.
             ///
             /// ```
-            /// use rimeid::{Generator, Global, Id, Layout};
+            /// use rimeid::{Generator, Global, Id};
             ///
-            /// rimeid::scheme!(Order = Layout::DEFAULT);
+            /// rimeid::scheme!(Order);
             /// static IDS: Global = Global::new();
             ///
             /// IDS.init(Generator::new(7)?)?;

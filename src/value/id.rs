@@ -135,6 +135,7 @@ impl<S: Scheme> Id<S> {
     /// # Ok::<(), rimeid::ValueError>(())
     /// ```
     #[inline]
+    #[doc(alias("timestamp", "timestamp_ms", "timestamp_millis"))]
     pub const fn unix_ms(self) -> u64 {
         Self::LAYOUT.parts(self.raw).unix_ms
     }
@@ -170,6 +171,7 @@ impl<S: Scheme> Id<S> {
 #[cfg(feature = "std")]
 impl<S: Scheme> Id<S> {
     /// The start of the ID's tick.
+    #[doc(alias("created_at", "datetime"))]
     pub fn time(self) -> SystemTime {
         crate::runtime::unix_time::to_system(Self::LAYOUT.tick_start(self.tick()))
     }

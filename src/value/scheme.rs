@@ -50,7 +50,9 @@ mod sealed {
 /// use rimeid::{Id, Layout};
 ///
 /// // A known layout under a name of its own, so that IDs of two tables cannot be mixed up.
-/// rimeid::scheme!(pub User = Layout::DEFAULT);
+/// rimeid::scheme!(pub User); // the default layout
+/// rimeid::scheme!(pub Post = Layout::TWITTER);
+/// assert_eq!(<User as rimeid::Scheme>::LAYOUT, Layout::DEFAULT);
 ///
 /// rimeid::scheme! {
 ///     /// Fields run from the high bit down.
@@ -77,12 +79,15 @@ mod sealed {
 /// Nor does an ID in another scheme's place:
 ///
 /// ```compile_fail,E0308
-/// rimeid::scheme!(User = rimeid::Layout::DEFAULT);
-/// rimeid::scheme!(Order = rimeid::Layout::DEFAULT);
+/// rimeid::scheme!(User);
+/// rimeid::scheme!(Order);
 /// let user: rimeid::Id<User> = rimeid::Id::<Order>::default();
 /// ```
 #[macro_export]
 macro_rules! scheme {
+    ($(#[$meta:meta])* $vis:vis $name:ident $(;)?) => {
+        $crate::scheme!($(#[$meta])* $vis $name = $crate::Layout::DEFAULT);
+    };
     ($(#[$meta:meta])* $vis:vis $name:ident = $layout:expr $(;)?) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
