@@ -1,6 +1,7 @@
 //! Unique, time-ordered IDs, with nobody in the middle.
 //!
-//! ```
+#![cfg_attr(feature = "std", doc = "```")]
+#![cfg_attr(not(feature = "std"), doc = "```ignore")]
 //! let ids = rimeid::Generator::new(7)?; // node id 7; share it among threads
 //! let id = ids.next_id()?;
 //! assert_eq!(id.node(), 7);
