@@ -18,9 +18,10 @@ def examples(page):
 *EXAMPLES, SERVERLESS = examples("docs/python.md")
 
 
-def test_the_readmes_example_prints_an_id(run, monkeypatch):
+def test_the_readmes_example_prints_an_id_and_its_time(run, monkeypatch):
     monkeypatch.setenv("RIMEID_STORE", "store")
-    assert rimeid.decode(int(run(*examples("README.md")))).node == 0
+    id, *time, ready = run(*examples("README.md")).split()
+    assert (" ".join(time), ready) == (str(rimeid.decode(int(id)).time), "True")
 
 
 def test_the_examples_run(run):

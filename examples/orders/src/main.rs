@@ -16,12 +16,12 @@ use std::env;
 use anyhow::Context;
 use metrics_exporter_prometheus::PrometheusBuilder;
 use rimeid::store::SqlxPool;
-use rimeid::{Generator, Global, Layout, Lease};
+use rimeid::{Generator, Global, Lease};
 use tokio::net::TcpListener;
 use tokio::signal::ctrl_c;
 use tokio::signal::unix::{SignalKind, signal};
 
-rimeid::scheme!(Orders = Layout::DEFAULT);
+rimeid::scheme!(Orders);
 
 static IDS: Global<Generator<Orders>> = Global::new();
 

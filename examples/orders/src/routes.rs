@@ -66,7 +66,7 @@ async fn list(pool: State<PgPool>, page: Query<Page>) -> Result<Json<Vec<Order>>
 
 /// It rides out a short outage of the database, and fails before the IDs stop.
 async fn ready() -> Result<&'static str> {
-    let health = IDS.get().map_err(unavailable)?.health();
+    let health = IDS.health();
     match (health.is_ready(), health.problem) {
         (false, Some(problem)) => Err(unavailable(problem)),
         _ => Ok("ready\n"),
