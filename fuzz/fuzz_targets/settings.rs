@@ -36,6 +36,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let _ = settings.set_list(list).and_then(|()| settings.layout());
     }
 
+    // Such a quarantine is allowed, and even on a manual clock it takes too many renewals.
+    let is_long = |skew: std::time::Duration| (10..=3600).contains(&skew.as_secs());
+    if config.quarantine() == Ok(true) && config.max_skew().is_ok_and(|it| it.is_some_and(is_long))
+    {
+        return;
+    }
     let clock = ManualClock::from_unix_ms(1_800_000_000_000);
     match config.builder_on(Memory::new()).and_then(|builder| builder.clock(&clock).build()) {
         Ok(ids) => {

@@ -18,6 +18,8 @@ use crate::value::layout::Layout;
 
 const SHORTEST_WINDOW: Duration = Duration::from_millis(100);
 pub(super) const LONGEST_WINDOW: Duration = Duration::from_secs(86_400);
+/// A larger skew is meant to turn the check off. As a quarantine it would stop the whole namespace.
+const LARGEST_SKEW_IN_QUARANTINE: Duration = Duration::from_secs(3600);
 
 /// `window`, if a lease can have it.
 pub(crate) fn checked_window(window: Duration) -> Result<Duration, &'static str> {
@@ -155,7 +157,8 @@ impl Lease {
 
     /// Sets how far this machine's clock may be from the store's before it is refused. The default
     /// is 5 s. It keeps a wrong clock from reserving the far future. Uniqueness does not need it,
-    /// unless the store forgets and the [`quarantine`](Self::quarantine) stands in.
+    /// unless the store forgets and the [`quarantine`](Self::quarantine) stands in. With that on, it
+    /// is at most an hour.
     pub fn max_skew(self, max_skew: Duration) -> Self {
         Self { max_skew, ..self }
     }
@@ -206,6 +209,11 @@ impl Lease {
     pub(super) fn clock(&self, wall: Wall) -> Result<LeaseClock, Error> {
         os::need_threads().map_err(|why| Error::setting("lease", why))?;
         checked_window(self.window).map_err(|why| Error::setting("window", why))?;
+        if self.quarantine && self.max_skew > LARGEST_SKEW_IN_QUARANTINE {
+            let why =
+                "with the quarantine it is at most 1 h, since every new holder waits twice that";
+            return Err(Error::setting("max_skew", why));
+        }
         let monotonic = self.simulated.as_ref().map(|(monotonic, _)| monotonic.clone());
         Ok(LeaseClock::new(wall, monotonic, self.max_skew, self.window))
     }

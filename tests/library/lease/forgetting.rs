@@ -1,9 +1,10 @@
 //! Leases on a store that loses what it had acknowledged.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rimeid::store::{Memory, Name, Store};
-use rimeid::{Error, Generator, Lease, ManualClock};
+use rimeid::{Error, Generator, Lease, ManualClock, Scheme};
 
 use crate::support::*;
 
@@ -104,6 +105,22 @@ fn a_quarantine_outlasts_a_forgotten_holder_whose_clock_is_ahead() {
     let last = std::iter::from_fn(one_a_tick).last().unwrap();
     assert_eq!((last.node(), taker.node()), (0, 0));
     assert!(last < taker.next_id().unwrap());
+}
+
+#[test]
+fn a_skew_that_would_make_the_quarantine_endless_is_refused_and_not_recorded() {
+    let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
+    for skew in [ms(3_600_001), Duration::MAX] {
+        let endless = lease(&link).max_skew(skew).quarantine(true);
+        let refusals = [
+            tiny(&clock).lease(endless.clone()).build().unwrap_err(),
+            endless.reset_quarantine(&Tiny::LAYOUT).unwrap_err(),
+        ];
+        assert!(refusals.iter().all(|it| it.to_string().contains("at most 1 h")), "{refusals:?}");
+    }
+    let ids = tiny(&clock).lease(lease(&link).max_skew(ms(50)).quarantine(true)).build().unwrap();
+    assert_eq!(ids.next_id().unwrap().unix_ms(), T + 202);
+    assert!(tiny(&clock).lease(lease(&link).max_skew(Duration::MAX)).build().is_ok());
 }
 
 #[test]
