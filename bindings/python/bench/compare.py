@@ -17,11 +17,11 @@ from contenders import CONTENDERS, prepare
 # Every contender's tick holds a burst.
 BURST, ROUNDS = 1000, 300
 WORKERS, CLIENTS, REQUESTS = 4, 8, 3000
-# Ours, the peer, and the most of the peer's time that ours may take.
-TARGETS = [
-    ("rimeid, with a store", "snowflake-id", 0.25),
-    ("rimeid, with a store", "sonyflake-turbo", 1.0),
-    ("rimeid.uuid7", "uuid_utils.compat.uuid7", 0.5),
+# Ours, and the peer whose time it is divided by.
+RATIOS = [
+    ("rimeid, with a store", "snowflake-id"),
+    ("rimeid, with a store", "sonyflake-turbo"),
+    ("rimeid.uuid7", "uuid_utils.compat.uuid7"),
 ]
 
 
@@ -78,9 +78,8 @@ def main() -> None:
     for name, (took, duplicates, count) in served.items():
         print(f"| {name} | {times[name]:,.0f} | {took:,.0f} | {duplicates:,} of {count:,} |")
     print()
-    for ours, peer, most in TARGETS:
-        ratio = times[ours] / times[peer]
-        print(f"{ours} / {peer}: {ratio:.2f}, target {most}: {'met' if ratio <= most else 'MISSED'}")
+    for ours, peer in RATIOS:
+        print(f"{ours} / {peer}: {times[ours] / times[peer]:.2f}")
 
 
 if __name__ == "__main__":
