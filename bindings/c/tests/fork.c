@@ -1,7 +1,6 @@
 // Generators across fork, exec and exit. It runs in an empty folder.
 
 #define _GNU_SOURCE
-#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -19,32 +18,8 @@ static struct {
 } *ledger;
 
 static rimeid_generator *ids;
-static pid_t first_process;
-
-// A child has lost the threads that alone referred to some memory.
-int __lsan_is_turned_off(void) { return getpid() != first_process; }
-
-// The sanitizer's own allocator does not bear a fork while a thread is in it. So there, the library's
-// threads must be asleep.
-static bool may_fork(void) {
-    bool is_quiet = true;
-#ifdef __SANITIZE_ADDRESS__
-    DIR *threads = opendir("/proc/self/task");
-    for (struct dirent *thread; (thread = readdir(threads));) {
-        char path[300], name[32], state;
-        snprintf(path, sizeof path, "/proc/self/task/%s/stat", thread->d_name);
-        FILE *file = atoi(thread->d_name) && atoi(thread->d_name) != getpid() ? fopen(path, "r") : NULL;
-        if (!file) continue;
-        if (fscanf(file, "%*d %31s %c", name, &state) == 2) is_quiet &= state == 'S' || !strcmp(name, "(busy)");
-        fclose(file);
-    }
-    closedir(threads);
-#endif
-    return is_quiet;
-}
 
 static pid_t in_a_child(void (*work)(void)) {
-    while (!may_fork()) usleep(1000);
     pid_t child = fork();
     CHECK(child >= 0);
     if (child) return child;
@@ -95,8 +70,6 @@ static atomic_bool stop;
 static void *call_all_the_time(void *unused) {
     uint64_t id;
     rimeid_health_report report;
-    OK(rimeid_health(ids, &report));
-    pthread_setname_np(pthread_self(), "busy");
     for (busy++; !stop;) CHECK(rimeid_next_id(ids, &id) == 0 && rimeid_health(ids, &report) == 0);
     return unused;
 }
@@ -176,7 +149,6 @@ static void signals_are_left_to_the_program(void) {
 static int a_stranger_asks(void) {
     int status;
     const char *settings = apart("node=911");
-    while (!may_fork()) usleep(1000);
     pid_t child = fork();
     if (!child) _exit(execl("/proc/self/exe", "stranger", settings, NULL));
     CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
@@ -192,7 +164,6 @@ static void a_stranger_is_refused_until_close(void) {
 
 int main(int count, char **arguments) {
     if (count == 2) return rimeid_open(arguments[1], &ids);
-    first_process = getpid();
     ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(ledger != MAP_FAILED);
     RUN(children_share_a_given_node_id);
