@@ -21,6 +21,7 @@ def examples(page):
 def test_the_readmes_example_prints_an_id_and_its_time(run, monkeypatch):
     monkeypatch.setenv("RIMEID_STORE", "store")
     id, *time, ready = run(*examples("README.md")).split()
+    assert rimeid.decode(int(id)).node == 0
     assert (" ".join(time), ready) == (str(rimeid.decode(int(id)).time), "True")
 
 
