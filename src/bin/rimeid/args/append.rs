@@ -11,8 +11,7 @@ const NO_CELLS: &str = "--append needs a list, or a table with a delimiter other
 pub struct Appender<'a> {
     out: BufWriter<StdoutLock<'static>>,
     names: &'a [&'a str],
-    /// The line on which the record that is being read began, and what has it.
-    splitter: Option<(u32, Splitter)>,
+    splitter: Option<Splitter>,
     /// The cells to add to the record that begins on this line.
     added: (u32, Vec<String>),
     /// Whether the table was printed, with spaces to align its cells, and if so whether in a box.
@@ -44,15 +43,15 @@ impl<'a> Appender<'a> {
         if columns.width == 0 {
             return Err(Failure::runtime(NO_CELLS));
         }
-        let new = || (number, Splitter::new(columns.delimiter, columns.is_quoted));
-        let (mut started, mut splitter) = self.splitter.take().unwrap_or_else(new);
+        let new = || Splitter::new(columns.delimiter, columns.is_quoted);
+        let mut splitter = self.splitter.take().unwrap_or_else(new);
         let cells = if splitter.is_whole() {
-            started = number;
+            splitter.started = number;
             self.begin(columns, &mut splitter, saved.strip_prefix(b"\n").unwrap_or(saved))
         } else {
             push_line(&mut splitter, saved)
         };
-        self.splitter = Some((started, splitter));
+        let started = self.splitter.insert(splitter).started;
         Ok(cells.map_or(Ok(()), |cells| self.write(columns, started, cells))?)
     }
 

@@ -24,7 +24,7 @@ impl Record {
     /// The cells of one line, taken by itself.
     pub fn of(line: &str, delimiter: u8) -> Self {
         thread_local! {
-            /// A `Reader` takes as long to build as a hundred lines to split, and its clone does not work.
+            /// A `Reader` is slow to build, and its clone does not work.
             static SPLITTERS: RefCell<BTreeMap<u8, Splitter>> = RefCell::default();
         }
         SPLITTERS.with_borrow_mut(|splitters| {
