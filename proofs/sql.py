@@ -1,6 +1,6 @@
 """`next_id()` in PostgreSQL, with any number of calls and steps, and any width of the sequence field.
 
-Each step is one operation on a sequence, as in `src/bin/rimeid/commands/sql/templates/functions.sql`. The clock
+Each step is one operation on a sequence, as in `cli/commands/sql/templates/functions.sql`. The clock
 does not appear: a call may ask for any tick. A call that waits for ever is one that takes no more steps.
 """
 

@@ -2,7 +2,7 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
-#[path = "../../src/bin/rimeid/input/mod.rs"]
+#[path = "../../cli/input/mod.rs"]
 mod input;
 
 use input::id::Parser;

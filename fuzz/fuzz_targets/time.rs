@@ -1,7 +1,7 @@
 //! A time, as the command reads it.
 #![no_main]
 
-#[path = "../../src/bin/rimeid/args/time.rs"]
+#[path = "../../cli/args/time.rs"]
 mod time;
 
 use time::{Form, Time};

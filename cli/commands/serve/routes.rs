@@ -53,7 +53,7 @@ impl Service {
 }
 
 pub fn router(service: &'static Service, metrics: PrometheusHandle) -> Router {
-    let openapi = include_str!("../../../../../docs/openapi.json");
+    let openapi = include_str!("../../../docs/openapi.json");
     Router::new()
         .route("/ids", post(ids))
         .route("/decode", get(decode))
