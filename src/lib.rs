@@ -61,15 +61,14 @@
 
 // The folders are the layers, and imports run downwards:
 //
-//   bin         the command
-//   config      settings from text; `mover` moves a fleet to another store
-//   lease       node ids from a store; `ticket` has counters in one
+//   config      settings from text
+//   fleet       leases and tickets in a store, and moving them to another
 //   store       the trait, the records, and each kind of store
 //   generator   the ways to call an engine, with UUIDv7 and ULID
 //   engine      the hot path, the clocks and the policies
 //   value       IDs, layouts and text forms
 //
-// Every layer may use `report`, `runtime`, `os` and `sync`.
+// Every layer may use `report`, `process`, `os` and `sync`.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -101,23 +100,19 @@ mod engine;
 #[cfg(feature = "std")]
 mod error;
 #[cfg(feature = "std")]
+mod fleet;
+#[cfg(feature = "std")]
 mod generator;
-#[cfg(feature = "std")]
-mod lease;
-#[cfg(feature = "std")]
-mod mover;
 #[cfg(feature = "std")]
 mod os;
 #[cfg(feature = "std")]
-mod report;
+mod process;
 #[cfg(feature = "std")]
-mod runtime;
+mod report;
 #[cfg(feature = "std")]
 pub mod store;
 #[cfg(feature = "std")]
 mod sync;
-#[cfg(feature = "std")]
-mod ticket;
 
 #[cfg(feature = "ulid")]
 pub use generator::wide::ulid;
@@ -129,12 +124,12 @@ pub use {
     engine::clock::{Clock, ManualClock},
     engine::policy::{Exhaustion, Rollback},
     error::Error,
+    fleet::lease::{Holder, Inspection, Lease, NodeState},
+    fleet::mover::Move,
+    fleet::ticket::{Tickets, TicketsBuilder},
     generator::{Backfill, Block, Builder, Generator, Global, Local, Override, Sharded},
-    lease::{Holder, Inspection, Lease, NodeState},
-    mover::Move,
+    process::{fork::after_restore, threads::spawn_threads_with},
     report::health::{Health, Stats},
-    runtime::{fork::after_restore, threads::spawn_threads_with},
-    ticket::{Tickets, TicketsBuilder},
     value::fingerprint::Fingerprint,
 };
 

@@ -7,7 +7,7 @@ pub(crate) use std::thread::{Thread, park, park_timeout, sleep};
 pub(crate) use std::thread_local;
 use std::time::{Duration, Instant};
 
-pub(crate) use crate::runtime::threads::spawn;
+pub(crate) use crate::process::threads::spawn;
 
 /// Locks `mutex`. What the crate keeps under its locks is whole at every step, so a panic in a
 /// user's store or clock need not poison it.

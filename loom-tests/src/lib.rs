@@ -9,18 +9,16 @@ mod by_hand;
 mod engine;
 #[path = "../../src/error.rs"]
 mod error;
+#[path = "../../src/fleet/mod.rs"]
+mod fleet;
 #[path = "../../src/generator/mod.rs"]
 mod generator;
-#[path = "../../src/lease/mod.rs"]
-mod lease;
+#[path = "../../src/process/mod.rs"]
+mod process;
 #[path = "../../src/report/mod.rs"]
 mod report;
-#[path = "../../src/runtime/mod.rs"]
-mod runtime;
 #[path = "../../src/store/mod.rs"]
 mod store;
-#[path = "../../src/ticket/mod.rs"]
-mod ticket;
 #[path = "../../src/value/mod.rs"]
 mod value;
 

@@ -16,8 +16,8 @@ mod value {
     pub mod layout;
 }
 
-#[path = "../../src/runtime"]
-mod runtime {
+#[path = "../../src/process"]
+mod process {
     pub mod splitmix;
     pub mod unix_time;
 }

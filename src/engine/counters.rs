@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::decide::Decision;
+use crate::process::unix_time;
 use crate::report::health::Stats;
-use crate::runtime::unix_time;
 use crate::sync::AtomicU64;
 
 /// Relaxed throughout: each counter stands for itself.

@@ -46,8 +46,8 @@ use self::table::View;
 use self::word::Want;
 use crate::error::Error;
 use crate::os;
+use crate::process::fork::Origin;
 use crate::report::Sampler;
-use crate::runtime::fork::Origin;
 use crate::sync::{AtomicBool, AtomicU64, thread_local};
 
 thread_local! {

@@ -11,7 +11,7 @@ use super::registry::{self, Membership};
 use super::shard::{Line, Shard};
 use super::sharding::{Sharding, Sharing};
 use crate::error::Error;
-use crate::runtime::fork::{self, Exclusive};
+use crate::process::fork::{self, Exclusive};
 use crate::sync::{Mutex, lock};
 
 impl Sharding {

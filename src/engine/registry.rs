@@ -17,7 +17,7 @@ use crossbeam_utils::CachePadded;
 use super::shard::Line;
 use crate::error::Error;
 use crate::os;
-use crate::runtime::fork;
+use crate::process::fork;
 use crate::sync::AtomicUsize;
 
 /// Locked only while `fork` is held off, so a child always finds it free.

@@ -11,7 +11,7 @@ use super::word::Want;
 use super::{Engine, LAST_SHARD};
 use crate::error::Error;
 use crate::os;
-use crate::runtime::patience::Patience;
+use crate::process::patience::Patience;
 
 /// The longest sleep between two tries, so that a wait ends soon after its cause does.
 const LONGEST_SLEEP: Duration = Duration::from_millis(20);

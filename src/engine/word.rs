@@ -17,7 +17,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::runtime::splitmix::mix;
+use crate::process::splitmix::mix;
 use crate::sync::{AtomicU64, back_off};
 
 /// How many IDs between two readings of the wall clock make the coarse clock's thread worth waking.

@@ -11,8 +11,8 @@ use super::append_only::AppendOnly;
 use super::thread_handles::{self, Key};
 use super::{Generator, Sharded};
 use crate::error::Error;
+use crate::process::fork::{self, Origin};
 use crate::report::health::Health;
-use crate::runtime::fork::{self, Origin};
 use crate::value::id::Id;
 use crate::value::scheme::Scheme;
 

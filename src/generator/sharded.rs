@@ -149,7 +149,7 @@ impl<S> Sharded<S> {
     /// The same as there.
     #[cfg(feature = "tokio")]
     pub async fn close_async(&self) -> Result<(), Error> {
-        crate::runtime::off_executor::run(self.engine.shut()?).await
+        crate::process::off_executor::run(self.engine.shut()?).await
     }
 }
 
@@ -187,7 +187,7 @@ impl<S> Builder<S> {
     #[cfg(feature = "tokio")]
     pub async fn build_sharded_async(self) -> Result<Sharded<S>, Error> {
         let settings = self.settings;
-        crate::runtime::off_executor::run(|| settings.engine(true)).await.map(Sharded::on)
+        crate::process::off_executor::run(|| settings.engine(true)).await.map(Sharded::on)
     }
 }
 

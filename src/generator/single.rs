@@ -266,7 +266,7 @@ impl<S> Generator<S> {
     /// As [`close`](Self::close).
     #[cfg(feature = "tokio")]
     pub async fn close_async(&self) -> Result<(), Error> {
-        crate::runtime::off_executor::run(self.engine.shut()?).await
+        crate::process::off_executor::run(self.engine.shut()?).await
     }
 }
 
@@ -331,7 +331,7 @@ impl<S> Builder<S> {
     #[cfg(feature = "tokio")]
     pub async fn build_async(self) -> Result<Generator<S>, Error> {
         let settings = self.settings;
-        crate::runtime::off_executor::run(|| settings.engine(false)).await.map(Generator::on)
+        crate::process::off_executor::run(|| settings.engine(false)).await.map(Generator::on)
     }
 }
 

@@ -30,5 +30,5 @@ pub(crate) fn need_threads() -> Result<(), &'static str> {
 /// copies of a VM may share the kernel's random state too, and stands in if the kernel refuses.
 pub(crate) fn chance() -> u64 {
     getrandom::u64().unwrap_or_default()
-        ^ crate::runtime::splitmix::mix(wall_time().as_nanos() as u64)
+        ^ crate::process::splitmix::mix(wall_time().as_nanos() as u64)
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 pub(crate) fn wall_time() -> Duration {
-    crate::runtime::unix_time::of(SystemTime::now())
+    crate::process::unix_time::of(SystemTime::now())
 }
 
 /// Stands in for the core's number: threads count up from 0.

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use super::{Reporter, metric};
 use crate::error::Error;
-use crate::runtime::fork::Origin;
-use crate::runtime::worker::Worker;
+use crate::process::fork::Origin;
+use crate::process::worker::Worker;
 use crate::sync::{Mutex, lock};
 use crate::value::fingerprint::Fingerprint;
 

@@ -8,9 +8,9 @@ use crate::engine::clock::{Kind, ManualClock, Source, Wall};
 use crate::engine::policy::{Exhaustion, Policy, Rollback};
 use crate::engine::{Engine, Sharding, Sharing, Table};
 use crate::error::Error;
+use crate::fleet::lease::Lease;
+use crate::fleet::lease::keeper::Keeper;
 use crate::generator::node_source::NodeRequest;
-use crate::lease::Lease;
-use crate::lease::keeper::Keeper;
 use crate::value::layout::Layout;
 
 /// How to build an engine that shares its words with no other.

@@ -11,7 +11,7 @@ use super::{manual_clock, ms};
 use crate::engine::Table;
 use crate::engine::clock::{Kind, Source, Wall};
 use crate::engine::{Engine, Node, Sharding};
-use crate::runtime::fork::Exclusive;
+use crate::process::fork::Exclusive;
 use crate::{Error, Generator, Layout, ManualClock};
 
 const MICROSECOND: Duration = Duration::from_micros(1);

@@ -4,7 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::ms;
 use crate::Layout;
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 
 fn layout(text: &str) -> Layout {
     text.parse().unwrap()

@@ -14,7 +14,7 @@ mod tickets;
 use std::time::Duration;
 
 use crate::ManualClock;
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 
 /// Where clocks start.
 const T: Duration = Duration::from_secs(1_800_000_000);

@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use super::ms;
 use crate::engine::clock::Wall;
-use crate::runtime::patience::Patience;
-use crate::runtime::splitmix::mix;
-use crate::runtime::worker;
+use crate::process::patience::Patience;
+use crate::process::splitmix::mix;
+use crate::process::worker;
 
 #[test]
 fn mix_gives_the_first_value_of_splitmix64() {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::error::Error;
+use crate::fleet::ticket::counter::StoredCounter;
+use crate::fleet::ticket::dispenser::AtGap;
+use crate::fleet::ticket::refill::{Refiller, resize};
 use crate::store::record::Namespace;
 use crate::store::{Memory, Name, Store};
-use crate::ticket::counter::StoredCounter;
-use crate::ticket::dispenser::AtGap;
-use crate::ticket::refill::{Refiller, resize};
 
 #[test]
 fn a_block_of_tickets_is_sized_to_last_ten_seconds() {

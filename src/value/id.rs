@@ -173,7 +173,7 @@ impl<S: Scheme> Id<S> {
     /// The start of the ID's tick.
     #[doc(alias("created_at", "datetime"))]
     pub fn time(self) -> SystemTime {
-        crate::runtime::unix_time::to_system(Self::LAYOUT.tick_start(self.tick()))
+        crate::process::unix_time::to_system(Self::LAYOUT.tick_start(self.tick()))
     }
 
     /// The IDs whose [`time`](Self::time) lies in `times`, for `WHERE id >= $1 AND id < $2`.

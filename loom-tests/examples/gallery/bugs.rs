@@ -169,7 +169,7 @@ pub const BUGS: &[Bug] = &[
     Bug {
         name: "A window is used before it is recorded",
         edits: &[(
-            "lease/keeper.rs",
+            "fleet/lease/keeper.rs",
             "let results = claimer.records.swap_each(",
             "changes.iter().for_each(|(_, term, new)| term.node.grant(term.from..new.until));
             let results = claimer.records.swap_each(",
@@ -179,7 +179,7 @@ pub const BUGS: &[Bug] = &[
     },
     Bug {
         name: "A window is given back before callers are shut out",
-        edits: &[("lease/keeper.rs", "self.terms().for_each(|term| term.node.shut());", "")],
+        edits: &[("fleet/lease/keeper.rs", "self.terms().for_each(|term| term.node.shut());", "")],
         caught_by: CLOSING,
         saying: DUPLICATE,
     },
@@ -197,20 +197,28 @@ pub const BUGS: &[Bug] = &[
     },
     Bug {
         name: "A holder whose window ran out serves no new quarantine",
-        edits: &[("lease/quarantine.rs", "Served(first_tick) if !ran_out", "Served(first_tick)")],
+        edits: &[(
+            "fleet/lease/quarantine.rs",
+            "Served(first_tick) if !ran_out",
+            "Served(first_tick)",
+        )],
         caught_by: FORGETTING,
         saying: "two terms share a tick",
     },
     Bug {
         name: "A quarantine goes on after its record was lost",
-        edits: &[("lease/keeper.rs", "term.quarantine = term.quarantine.after_a_break();", "")],
+        edits: &[(
+            "fleet/lease/keeper.rs",
+            "term.quarantine = term.quarantine.after_a_break();",
+            "",
+        )],
         caught_by: FORGETTING,
         saying: "two terms share a tick",
     },
     Bug {
         name: "Any later record with a holder's token is taken for its own",
         edits: &[(
-            "lease/term.rs",
+            "fleet/lease/term.rs",
             "if found == ours || self.unanswered.contains(found) {",
             "if found.token() == ours.token() && (found.term, found.until) >= (ours.term, ours.until) {",
         )],
@@ -219,7 +227,11 @@ pub const BUGS: &[Bug] = &[
     },
     Bug {
         name: "A move forgets where a node id ended",
-        edits: &[("mover/nodes.rs", "end(&closure).max(old_end)", "end(&closure).min(old_end)")],
+        edits: &[(
+            "fleet/mover/nodes.rs",
+            "end(&closure).max(old_end)",
+            "end(&closure).min(old_end)",
+        )],
         caught_by: TWINS_AND_MOVES,
         saying: "two terms share a tick",
     },
@@ -236,7 +248,7 @@ pub const BUGS: &[Bug] = &[
     Bug {
         name: "A ticket block's end is published before the gap in front of it",
         edits: &[(
-            "ticket/dispenser.rs",
+            "fleet/ticket/dispenser.rs",
             "self.gap_start.store(old_end, Release);",
             "self.end.store(block.end, Release); self.gap_start.store(old_end, Release);",
         )],
@@ -245,7 +257,7 @@ pub const BUGS: &[Bug] = &[
     },
     Bug {
         name: "A call for a ticket gives up on a stale end",
-        edits: &[("ticket/dispenser.rs", "fetch_add(0, AcqRel)", "load(Acquire)")],
+        edits: &[("fleet/ticket/dispenser.rs", "fetch_add(0, AcqRel)", "load(Acquire)")],
         caught_by: SUPPLY,
         saying: "- - | 2",
     },
@@ -283,13 +295,13 @@ pub const WEAKER_ORDERINGS: &[Bug] = &[
     weaker!("loading that copy", "engine/table.rs", "first.load(" Acquire, NEW_SHARD, "Causality violation"),
     weaker!("counting a node id's users", "engine/registry.rs", "members.load(" Acquire, SHARD_COUNT, DUPLICATE),
     weaker!("leaving the registry", "engine/registry.rs", "fetch_sub(1, " Release, SHARD_COUNT, DUPLICATE),
-    weaker!("storing a ticket block's end", "ticket/dispenser.rs", "swap(block.end, " AcqRel, SUPPLY, "not ours"),
-    weaker!("loading a ticket block's end", "ticket/dispenser.rs", "self.end.load(" Acquire, SUPPLY, "not ours"),
-    weaker!("asking for the latest end", "ticket/dispenser.rs", "fetch_add(0, " AcqRel, SUPPLY, "not ours"),
-    weaker!("storing a gap's start", "ticket/dispenser.rs", "store(old_end, " Release, NEW_GAP, "from the future"),
-    weaker!("storing a gap's end", "ticket/dispenser.rs", "store(block.start, " Release, NEW_GAP, "from the future"),
-    weaker!("loading a gap's start", "ticket/dispenser.rs", "gap_start.load(" Acquire, NEW_GAP, "from the future"),
-    weaker!("loading a gap's end", "ticket/dispenser.rs", "gap_end.load(" Acquire, NEW_GAP, "from the future"),
-    weaker!("saying that tickets have ended", "ticket/dispenser.rs", "store(true, " Release, LAST_BLOCK, "tickets in hand"),
-    weaker!("asking whether they have", "ticket/dispenser.rs", "ended.load(" Acquire, LAST_BLOCK, "tickets in hand"),
+    weaker!("storing a ticket block's end", "fleet/ticket/dispenser.rs", "swap(block.end, " AcqRel, SUPPLY, "not ours"),
+    weaker!("loading a ticket block's end", "fleet/ticket/dispenser.rs", "self.end.load(" Acquire, SUPPLY, "not ours"),
+    weaker!("asking for the latest end", "fleet/ticket/dispenser.rs", "fetch_add(0, " AcqRel, SUPPLY, "not ours"),
+    weaker!("storing a gap's start", "fleet/ticket/dispenser.rs", "store(old_end, " Release, NEW_GAP, "from the future"),
+    weaker!("storing a gap's end", "fleet/ticket/dispenser.rs", "store(block.start, " Release, NEW_GAP, "from the future"),
+    weaker!("loading a gap's start", "fleet/ticket/dispenser.rs", "gap_start.load(" Acquire, NEW_GAP, "from the future"),
+    weaker!("loading a gap's end", "fleet/ticket/dispenser.rs", "gap_end.load(" Acquire, NEW_GAP, "from the future"),
+    weaker!("saying that tickets have ended", "fleet/ticket/dispenser.rs", "store(true, " Release, LAST_BLOCK, "tickets in hand"),
+    weaker!("asking whether they have", "fleet/ticket/dispenser.rs", "ended.load(" Acquire, LAST_BLOCK, "tickets in hand"),
 ];

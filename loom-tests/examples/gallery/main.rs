@@ -114,8 +114,7 @@ fn every_bug_still_applies() {
 
 #[test]
 fn every_strong_ordering_is_weakened_once() {
-    let mut folders =
-        ["engine", "generator", "lease", "runtime", "ticket"].map(String::from).to_vec();
+    let mut folders = ["engine", "fleet", "generator", "process"].map(String::from).to_vec();
     while let Some(name) = folders.pop() {
         let path = Path::new(ROOT).join("src").join(&name);
         if let Ok(entries) = fs::read_dir(&path) {

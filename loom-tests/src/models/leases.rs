@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::*;
 use crate::by_hand::Parts;
 use crate::engine::clock::Wall;
+use crate::fleet::lease::Lease;
+use crate::fleet::lease::keeper::Keeper;
 use crate::generator::Generator;
-use crate::lease::Lease;
-use crate::lease::keeper::Keeper;
 use crate::store::Memory;
 
 /// A window of 100 ms that is claimed in tick 5 ends before this tick.

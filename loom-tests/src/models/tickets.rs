@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::ticket::dispenser::{AtGap, Dispenser};
+use crate::fleet::ticket::dispenser::{AtGap, Dispenser};
 
 fn ticket(dispenser: &Dispenser) -> Option<u64> {
     dispenser.take(AtGap::Cross).map(|(number, _)| number)

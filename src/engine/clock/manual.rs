@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 use crate::sync::AtomicU64;
 
 /// A clock that moves only when told to. Clones share one time, from 1970 to 2554.

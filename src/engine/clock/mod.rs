@@ -14,7 +14,7 @@ pub(crate) use scale::{LONGEST, Pace, Ruler};
 pub(crate) use source::Source;
 pub(crate) use timer::Timer;
 
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 use crate::{os, sync};
 
 /// A generator's source of time.

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::Kind;
-use crate::runtime::unix_time::nanos;
+use crate::process::unix_time::nanos;
 use crate::value::layout::Layout;
 
 /// The wall clock may run one part in so many faster or slower than the counter's calibration says.

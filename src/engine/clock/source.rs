@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Clock, Kind, Pace, Wall};
 use crate::error::Error;
 use crate::os;
-use crate::runtime::fork;
+use crate::process::fork;
 use crate::value::layout::{Layout, Timescale};
 
 /// A shorter tick is over before an anchor has paid for itself.

@@ -22,8 +22,8 @@ use crate::engine::policy::{Policy, Rollback};
 use crate::engine::word::{Sequence, Want};
 use crate::engine::{Engine, Sharding, Sharing, Table};
 use crate::error::Error;
+use crate::process::fork;
 use crate::report::health::Stats;
-use crate::runtime::fork;
 use crate::value::error::ValueError;
 use crate::value::layout::Layout;
 

@@ -13,7 +13,7 @@ use chacha20::rand_core::{Rng, SeedableRng};
 
 use crate::error::Error;
 use crate::os;
-use crate::runtime::fork;
+use crate::process::fork;
 
 /// A pause of this many milliseconds cannot be told from a jump. It costs one system call.
 const JUMP_MS: u64 = 100;

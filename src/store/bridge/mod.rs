@@ -16,7 +16,7 @@ pub(super) use self::deadline::Deadline;
 pub(super) use self::queue::{Queue, Session};
 use super::StoreError;
 use super::deadline::{DEFAULT_TIMEOUT, bounded};
-use crate::runtime::fork::Origin;
+use crate::process::fork::Origin;
 
 /// How long a client waits for another request. The requests of one renewal are closer than this.
 pub(super) const LINGER: Duration = Duration::from_millis(100);

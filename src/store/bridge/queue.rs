@@ -17,7 +17,7 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::time::timeout;
 
 use super::deadline::Deadline;
-use crate::runtime::fork::{self, Origin};
+use crate::process::fork::{self, Origin};
 use crate::store::StoreError;
 
 /// Bounds the memory that a stuck thread costs, as when a certificate is on a disk that hangs.

@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use super::by_hand::Parts;
 use super::{T, manual_clock, ms};
 use crate::engine::Engine;
-use crate::lease::keeper::Keeper;
+use crate::fleet::lease::keeper::Keeper;
 use crate::store::{Memory, Name, Store, StoreError, Swap, record};
 use crate::{Error, Layout, Lease, ManualClock};
 

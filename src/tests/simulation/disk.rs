@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::lease::records::{NodeRecord, node_of};
+use crate::fleet::lease::records::{NodeRecord, node_of};
 use crate::store::{Memory, Name, Store};
 
 /// The namespace, key, expected record and new record of a swap.

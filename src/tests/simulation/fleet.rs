@@ -12,13 +12,13 @@ use super::network::Link;
 use super::{Faults, Tally};
 use crate::engine::Engine;
 use crate::engine::word::Want;
-use crate::lease::keeper::Keeper;
-use crate::runtime::splitmix::{SplitMix, mix};
-use crate::runtime::unix_time;
+use crate::fleet::lease::keeper::Keeper;
+use crate::fleet::ticket::refill::Refiller;
+use crate::process::splitmix::{SplitMix, mix};
+use crate::process::unix_time;
 use crate::store::{Memory, Store};
 use crate::tests::T;
 use crate::tests::by_hand::Parts;
-use crate::ticket::refill::Refiller;
 use crate::{Error, Exhaustion, Layout, Lease, ManualClock, Rollback};
 
 /// Ticks are long beside a window, so that overlapping windows soon show as equal IDs.

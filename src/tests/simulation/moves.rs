@@ -7,11 +7,11 @@ use std::time::Instant;
 use super::disk::Write;
 use super::fleet::{Fleet, Process, World};
 use crate::engine::clock::Wall;
+use crate::fleet::ticket::counter::StoredCounter;
+use crate::fleet::ticket::dispenser::AtGap;
+use crate::fleet::ticket::refill::Refiller;
 use crate::store::record::Namespace;
 use crate::store::{Name, Store};
-use crate::ticket::counter::StoredCounter;
-use crate::ticket::dispenser::AtGap;
-use crate::ticket::refill::Refiller;
 use crate::{Error, Move};
 
 #[derive(Default)]

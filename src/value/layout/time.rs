@@ -81,7 +81,7 @@ mod with_std {
     use std::time::{Duration, SystemTime};
 
     use super::Layout;
-    use crate::runtime::unix_time;
+    use crate::process::unix_time;
     use crate::value::error::ValueError;
 
     impl Layout {

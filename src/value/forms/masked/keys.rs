@@ -78,7 +78,7 @@ impl Keys {
     /// If other keys have been installed already. The same ones again are no error, so each of your
     /// tests can install them.
     pub fn install(self) -> Result<(), Error> {
-        let _no_fork = crate::runtime::fork::hold()?;
+        let _no_fork = crate::process::fork::hold()?;
         match (INSTALLED.set(self), INSTALLED.get()) {
             (Err(ours), Some(theirs)) if !ours.samples().eq(theirs.samples()) => {
                 Err(Error::setting("Keys::install", "this process has other masking keys already"))

@@ -3,9 +3,9 @@
 use super::prepare::Plan;
 use super::{NamespaceMove, replace};
 use crate::error::Error;
+use crate::fleet::ticket::counter::{Count, key};
 use crate::store::closure::{self, Closure};
 use crate::store::record::{Namespace, RecordError};
-use crate::ticket::counter::{Count, key};
 
 /// Each lost race is a block that another process has reserved.
 const MAX_TRIES: usize = 200;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 
 #[derive(Clone)]
 pub(crate) struct SplitMix(pub(crate) u64);

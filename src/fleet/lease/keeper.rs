@@ -11,9 +11,9 @@ use super::watch::Watch;
 use crate::engine::Table;
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
+use crate::process::fork;
 use crate::report::Reporter;
 use crate::report::health::Findings;
-use crate::runtime::fork;
 use crate::store::{StoreError, identity};
 
 /// How often a swap is tried. Each refusal is a write of ours landing late, or the store forgetting.

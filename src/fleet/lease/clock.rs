@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::engine::clock::{ManualClock, Wall};
 use crate::error::Error;
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 use crate::store::record::Namespace;
 use crate::sync;
 

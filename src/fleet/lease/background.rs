@@ -9,8 +9,8 @@ use crate::engine::{Renewal, Table};
 use crate::error::Error;
 use crate::generator::Builder;
 use crate::generator::node_source::{NodeRequest, NodeSource};
+use crate::process::worker::Worker;
 use crate::report::health::Findings;
-use crate::runtime::worker::Worker;
 use crate::sync::{Mutex, lock};
 use crate::value::layout::Layout;
 

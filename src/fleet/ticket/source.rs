@@ -7,9 +7,9 @@ use super::counter::StoredCounter;
 use super::dispenser::AtGap;
 use super::refill::{BLOCK_LIFE, InHand, Refiller};
 use crate::error::Error;
+use crate::process::fork;
+use crate::process::worker::Worker;
 use crate::report::health::Findings;
-use crate::runtime::fork;
-use crate::runtime::worker::Worker;
 use crate::sync::{Mutex, lock};
 
 const RETRY: Duration = Duration::from_millis(100);

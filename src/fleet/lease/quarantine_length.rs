@@ -127,5 +127,5 @@ pub(crate) fn read(space: &Namespace, text: Option<&str>) -> Result<Duration, Er
 }
 
 fn write(length: Duration) -> String {
-    record::write(&[("nanoseconds", &crate::runtime::unix_time::nanos(length))])
+    record::write(&[("nanoseconds", &crate::process::unix_time::nanos(length))])
 }

@@ -31,14 +31,14 @@ use std::sync::Arc;
 use self::mark::Mark;
 use crate::engine::clock::Wall;
 use crate::error::Error;
-use crate::lease::Holder;
-use crate::lease::layouts::registry;
-use crate::lease::records::{layout_key, node_of};
+use crate::fleet::lease::Holder;
+use crate::fleet::lease::layouts::registry;
+use crate::fleet::lease::records::{layout_key, node_of};
+use crate::fleet::ticket::counter;
 use crate::store::closure::{Closure, Side};
 use crate::store::identity::Identity;
 use crate::store::record::Namespace;
 use crate::store::{Name, Store};
-use crate::ticket::counter;
 use crate::value::fingerprint::Fingerprint;
 
 /// Moves namespaces to another store, with no ID or ticket repeated and the fleet running.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::thread::{Builder, JoinHandle, Thread};
 
 use crate::error::Error;
-use crate::runtime::fork;
+use crate::process::fork;
 
 type Work = Box<dyn FnOnce() + Send>;
 type Spawner = dyn Fn(Builder, Work) -> io::Result<JoinHandle<()>> + Send + Sync;

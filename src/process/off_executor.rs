@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use tokio::sync::oneshot;
 
 use crate::error::Error;
-use crate::runtime::threads;
-use crate::runtime::worker::PANICKED;
+use crate::process::threads;
+use crate::process::worker::PANICKED;
 
 /// Runs `job` on a thread of its own, so it needs no runtime's pool of blocking threads.
 ///

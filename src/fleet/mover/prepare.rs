@@ -3,12 +3,12 @@
 use super::mark::{self, Mark};
 use super::{NamespaceMove, replace};
 use crate::error::Error;
-use crate::lease::quarantine_length;
-use crate::lease::records::layout_key;
+use crate::fleet::lease::quarantine_length;
+use crate::fleet::lease::records::layout_key;
+use crate::fleet::ticket::counter;
 use crate::store::closure::{self, Closure};
 use crate::store::identity::{self, Identity};
 use crate::store::record::{Listing, Namespace};
-use crate::ticket::counter;
 
 /// What the two stores held when the move was found to be possible.
 pub(super) struct Plan {

@@ -16,10 +16,10 @@ pub use builder::TicketsBuilder;
 use self::dispenser::AtGap;
 use self::source::TicketSource;
 use crate::error::Error;
+use crate::process::fork::Origin;
+use crate::process::patience::Patience;
 use crate::report::health::Health;
 use crate::report::{Reporter, Sample, Sampler, Subject};
-use crate::runtime::fork::Origin;
-use crate::runtime::patience::Patience;
 use crate::store::Store;
 use crate::sync::{self, AtomicU64, AtomicUsize};
 

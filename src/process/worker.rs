@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::Error;
 use crate::os;
-use crate::runtime::splitmix::SplitMix;
+use crate::process::splitmix::SplitMix;
 use crate::sync::{self, AtomicBool, Mutex, Thread, lock};
 
 /// A user's clock can panic as well as a store.

@@ -10,7 +10,7 @@ use super::set_aside::MAX_NODES;
 use super::settings::Lease;
 use crate::engine::clock::Wall;
 use crate::error::Error;
-use crate::runtime::unix_time;
+use crate::process::unix_time;
 use crate::store::closure::Side;
 use crate::store::identity;
 use crate::value::fingerprint::Fingerprint;

@@ -17,7 +17,7 @@ use crate::engine::{Node, Sharding, Table};
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
 use crate::os;
-use crate::runtime::splitmix::SplitMix;
+use crate::process::splitmix::SplitMix;
 use crate::store::StoreError;
 use crate::store::record::Listing;
 

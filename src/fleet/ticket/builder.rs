@@ -151,7 +151,7 @@ impl TicketsBuilder {
     /// As [`build`](Self::build).
     #[cfg(feature = "tokio")]
     pub async fn build_async(self) -> Result<Tickets, Error> {
-        crate::runtime::off_executor::run(|| self.build()).await
+        crate::process::off_executor::run(|| self.build()).await
     }
 }
 

@@ -10,7 +10,7 @@ use super::records::Records;
 use crate::engine::clock::{ManualClock, Wall};
 use crate::error::Error;
 use crate::os;
-use crate::runtime::splitmix::SplitMix;
+use crate::process::splitmix::SplitMix;
 use crate::store::identity::Identity;
 use crate::store::{Name, Store};
 use crate::value::fingerprint::Fingerprint;

@@ -10,7 +10,7 @@ use super::records::NodeRecord;
 use super::settings::Lease;
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
-use crate::runtime::patience::Patience;
+use crate::process::patience::Patience;
 use crate::store::error::StoreErrorKind;
 
 /// How soon held node ids are looked at again, for each hundred of them.
