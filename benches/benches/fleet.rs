@@ -9,7 +9,7 @@ use std::sync::{Arc, Barrier};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs, thread};
 
-use rimeid::store::{self, Name, Store, StoreError};
+use rimeid::store::{self, Durability, Name, Store, StoreError};
 use rimeid::{Generator, Lease};
 use rimeid_servers::{Etcd, PgBouncer, Postgres};
 
@@ -141,7 +141,7 @@ impl Store for Counted {
         self.count(self.store.now())
     }
 
-    fn may_forget(&self) -> Result<Option<String>, StoreError> {
-        self.count(self.store.may_forget())
+    fn durability(&self) -> Result<Durability, StoreError> {
+        self.count(self.store.durability())
     }
 }

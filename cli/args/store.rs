@@ -123,7 +123,7 @@ impl ChosenStore {
     /// For records whose loss no quarantine covers. `at_stake` is what would come of it.
     pub fn warn_unless_durable(&self, at_stake: &str) {
         let doubt = match self.store.durability() {
-            Ok(Durability::AtRisk(settings)) => settings,
+            Ok(Durability::AtRisk(why) | Durability::Hidden(why) | Durability::Forgets(why)) => why,
             // Hardly any disk can be checked, and a warning on every run would be passed over.
             Ok(Durability::Unknown(why)) if matches!(self.kind, StoreKind::Server) => why,
             Ok(_) => return,

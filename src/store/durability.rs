@@ -9,6 +9,14 @@ pub enum Durability {
     Sound,
     /// Something that matters cannot be checked. The text says what, and why.
     Unknown(String),
-    /// It can lose an acknowledged write. The text names the settings that allow that.
+    /// It can lose an acknowledged write in some failures, such as a failover to an asynchronous
+    /// replica. The text names the settings that allow that. Leases and tickets start, and report
+    /// it in their `health`.
     AtRisk(String),
+    /// It will not show the settings that decide whether it [`Forgets`](Self::Forgets), as a managed
+    /// Redis. The text names them. It is refused as one that forgets is.
+    Hidden(String),
+    /// Its settings are known to lose writes in any crash, and the text names them. It gives no
+    /// tickets, and node ids only to a lease with the [`quarantine`](crate::Lease::quarantine).
+    Forgets(String),
 }

@@ -28,8 +28,8 @@
 //! | `taken` | How many of the tickets `offset`, `offset + step`, ... are reserved |
 //!
 //! A closed node id's holder is `moved-to:LOCATION#ID#WAS` or `arriving#ID#WAS`, with the other store's `id` and what the
-//! record said before. A closed `layout` or `tickets` has the same text in the field `closed` of format 2, which older
-//! releases refuse. `closed=no` stands for no record.
+//! record said before. A closed `layout` or `tickets` has the same text in the field `closed` of format 2.
+//! `closed=no` stands for no record.
 //!
 //! The namespace `rimeid.layouts` has a `layout` record for each layout in use, under the name of its
 //! default namespace. It serves only to avoid layouts that overlap, so a role may be kept out of it.
@@ -140,28 +140,16 @@ pub trait Store: Send + Sync + 'static {
         Ok(None)
     }
 
-    /// Why the store may lose a write that it has acknowledged, if its settings let it or it will
-    /// not show them. The text names the store and those settings, and holds no password.
+    /// Whether the store keeps the writes that it has acknowledged, as far as its settings show.
     ///
-    /// Such a store gives no tickets, and node ids only to a lease with the
-    /// [`quarantine`](crate::Lease::quarantine). A store that wraps another must pass this call on.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be reached.
-    fn may_forget(&self) -> Result<Option<String>, StoreError> {
-        Ok(None)
-    }
-
-    /// All that [`may_forget`](Self::may_forget) finds, and the risks for which a store is not
-    /// refused. Leases and tickets ask at the start and now and then afterwards, and report a risk
-    /// in their `health`. A store that wraps another should pass this call on.
+    /// Leases and tickets ask at the start and now and then afterwards. [`Durability`] says what
+    /// they do with each answer. A store that wraps another must pass this call on.
     ///
     /// # Errors
     ///
     /// If the store cannot be reached.
     fn durability(&self) -> Result<Durability, StoreError> {
-        Ok(self.may_forget()?.map_or(Durability::Sound, Durability::AtRisk))
+        Ok(Durability::Sound)
     }
 
     /// Where the store is, as [`open`] takes it but with no login and no options. A store that has
@@ -202,10 +190,6 @@ macro_rules! through {
 
             fn now(&self) -> Result<Option<SystemTime>, StoreError> {
                 S::now(self)
-            }
-
-            fn may_forget(&self) -> Result<Option<String>, StoreError> {
-                S::may_forget(self)
             }
 
             fn durability(&self) -> Result<Durability, StoreError> {

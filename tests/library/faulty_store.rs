@@ -32,7 +32,6 @@ pub struct FaultyStore {
     pub before_each: Check,
     pub delay: Duration,
     pub clock: Option<Box<dyn Fn() -> SystemTime + Send + Sync>>,
-    pub may_forget: Option<String>,
     pub durability: Mutex<Result<Durability, StoreError>>,
 }
 
@@ -49,7 +48,6 @@ impl Default for FaultyStore {
             before_each: Box::new(|_| Ok(())),
             delay: Duration::ZERO,
             clock: None,
-            may_forget: None,
             durability: Mutex::new(Ok(Durability::Sound)),
         }
     }
@@ -124,14 +122,7 @@ impl Store for FaultyStore {
         self.reach().map(|_| self.clock.as_ref().map(|read| read()))
     }
 
-    fn may_forget(&self) -> Result<Option<String>, StoreError> {
-        Ok(self.may_forget.clone())
-    }
-
     fn durability(&self) -> Result<Durability, StoreError> {
-        match &self.may_forget {
-            Some(why) => Ok(Durability::AtRisk(why.clone())),
-            None => self.durability.lock().unwrap().clone(),
-        }
+        self.durability.lock().unwrap().clone()
     }
 }

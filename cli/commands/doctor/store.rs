@@ -165,14 +165,14 @@ impl ExaminedStore {
             Ok(Durability::Sound) => {
                 ("no setting that rimeid knows of lets the store lose a write".into(), Fine)
             }
-            Ok(Durability::AtRisk(settings)) if self.has_quarantine => (
-                settings,
-                Note("Leases rest on the clocks. Keep no tickets or set-aside node ids there."),
-            ),
-            Ok(Durability::AtRisk(settings)) => (
-                settings,
-                Fail("The store may forget. Change that, or give every lease --quarantine."),
-            ),
+            Ok(Durability::AtRisk(why) | Durability::Hidden(why) | Durability::Forgets(why)) => {
+                let grade = if self.has_quarantine {
+                    Note("Leases rest on the clocks. Keep no tickets or set-aside node ids there.")
+                } else {
+                    Fail("The store may forget. Change that, or give every lease --quarantine.")
+                };
+                (why, grade)
+            }
             Ok(Durability::Unknown(why)) => (why, unknown),
             Ok(other) => (format!("{other:?}"), unknown),
             Err(error) => (format!("cannot be read: {error}"), Fail("Mend the store first.")),

@@ -37,17 +37,25 @@ impl Namespace {
         Ok(unless_it_panics(|| self.store.now())??)
     }
 
-    /// Fails if the store may lose a write that it has acknowledged.
+    pub(crate) fn durability(&self) -> Result<Durability, Error> {
+        Ok(unless_it_panics(|| self.store.durability())??)
+    }
+
+    /// Fails if the store's settings lose writes, or it will not show them.
     pub(crate) fn check_durable(&self) -> Result<(), Error> {
-        let settings = unless_it_panics(|| self.store.may_forget())??;
-        settings.map_or(Ok(()), |said| Err(Error::StoreMayForget { settings: printable(&said) }))
+        match self.durability()? {
+            Durability::Forgets(said) | Durability::Hidden(said) => Err(may_forget(&said)),
+            _ => Ok(()),
+        }
     }
 
     /// What may make the store lose a write, whether or not it is refused for that.
     pub(crate) fn risk(&self) -> Result<Option<Error>, Error> {
-        Ok(match unless_it_panics(|| self.store.durability())?? {
-            Durability::AtRisk(said) => Some(Error::StoreMayForget { settings: printable(&said) }),
-            _ => None,
+        Ok(match self.durability()? {
+            Durability::Forgets(said) | Durability::Hidden(said) | Durability::AtRisk(said) => {
+                Some(may_forget(&said))
+            }
+            Durability::Sound | Durability::Unknown(_) => None,
         })
     }
 
@@ -98,6 +106,10 @@ impl Namespace {
     pub(crate) fn blame(&self, key: &Name) -> impl FnOnce(RecordError) -> Error {
         move |problem| Error::Record { key: self.path(key), problem: problem.to_string() }
     }
+}
+
+fn may_forget(settings: &str) -> Error {
+    Error::StoreMayForget { settings: printable(settings) }
 }
 
 /// The panic's message is left to the panic hook, since it could hold a password.

@@ -17,16 +17,19 @@ pub(crate) enum Request {
     /// The answer has a row with the key of each swap that was made. The swaps are at least one,
     /// and their keys rise strictly.
     Write { namespace: Name, swaps: Vec<OwnedSwap> },
-    /// The answer has a row for each setting that lets the server forget: its name, and words that
-    /// can follow "is".
-    Risks,
-    /// The answer has the rows of `Risks`, more such rows for the risks that do not refuse a store,
-    /// and a row with the key [`UNCHECKED`] for each thing that could not be checked.
+    /// The answer has a row for each finding, whose key is its grade and whose value is a clause
+    /// such as "fsync is off".
     Durability,
 }
 
-/// The key of a row whose value says what could not be checked, and why.
-pub(crate) const UNCHECKED: &str = "";
+/// The grades of findings, each named after the [`Durability`] that it leads to. Queries give them
+/// as text.
+pub(crate) mod grade {
+    pub(crate) const FORGETS: &str = "forgets";
+    pub(crate) const HIDDEN: &str = "hidden";
+    pub(crate) const AT_RISK: &str = "at risk";
+    pub(crate) const UNKNOWN: &str = "unknown";
+}
 
 /// A [`Swap`] that can go to another thread.
 pub(crate) struct OwnedSwap {
@@ -39,6 +42,12 @@ pub(crate) struct OwnedSwap {
 pub(crate) struct Row {
     pub(crate) key: String,
     pub(crate) value: String,
+}
+
+impl Row {
+    pub(crate) fn new(key: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { key: key.into(), value: value.into() }
+    }
 }
 
 /// The server behind a store. `Debug` says where it is, and goes in front of every error.
@@ -90,32 +99,28 @@ pub(crate) trait Server: Debug {
         time.ok_or_else(|| self.blame(StoreError::new("its clock is before 1970")))
     }
 
-    fn risks(&self) -> Result<Option<String>, StoreError> {
-        let rows = self.ask(Request::Risks)?;
-        Ok((!rows.is_empty()).then(|| self.describe(&rows)))
-    }
-
-    /// As `Store::durability`. A risk that was seen hides what could not be checked.
+    /// As `Store::durability`: the worst grade that was found. What could not be checked is told
+    /// only if there is nothing worse.
     fn assess(&self) -> Result<Durability, StoreError> {
-        let rows = self.ask(Request::Durability)?;
-        let (unchecked, risks): (Vec<_>, Vec<_>) =
-            rows.into_iter().partition(|row| row.key == UNCHECKED);
-        Ok(if !risks.is_empty() {
-            Durability::AtRisk(self.describe(&risks))
-        } else if !unchecked.is_empty() {
-            Durability::Unknown(self.describe(&unchecked))
+        let findings = self.ask(Request::Durability)?;
+        let (unknown, risks): (Vec<_>, Vec<_>) =
+            findings.iter().partition(|row| row.key == grade::UNKNOWN);
+        let has = |grade| risks.iter().any(|row| row.key == grade);
+        let text = |rows: &[&Row]| {
+            let clauses: Vec<_> = rows.iter().map(|row| &*row.value).collect();
+            format!("{self:?}: {}", clauses.join("; "))
+        };
+        Ok(if has(grade::FORGETS) {
+            Durability::Forgets(text(&risks))
+        } else if has(grade::HIDDEN) {
+            Durability::Hidden(text(&risks))
+        } else if has(grade::AT_RISK) {
+            Durability::AtRisk(text(&risks))
+        } else if !unknown.is_empty() {
+            Durability::Unknown(text(&unknown))
         } else {
             Durability::Sound
         })
-    }
-
-    fn describe(&self, findings: &[Row]) -> String {
-        let sentence = |row: &Row| match &*row.key {
-            UNCHECKED => row.value.clone(),
-            setting => format!("{setting} is {}", row.value),
-        };
-        let sentences: Vec<_> = findings.iter().map(sentence).collect();
-        format!("{self:?}: {}", sentences.join("; "))
     }
 }
 
@@ -158,10 +163,6 @@ macro_rules! store_for_server {
 
                 fn now(&self) -> Result<Option<std::time::SystemTime>, StoreError> {
                     self.time().map(Some)
-                }
-
-                fn may_forget(&self) -> Result<Option<String>, StoreError> {
-                    self.risks()
                 }
 
                 fn durability(&self) -> Result<Durability, StoreError> {

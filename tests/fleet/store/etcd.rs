@@ -206,7 +206,6 @@ fn a_member_that_does_not_sync_is_a_risk_and_one_that_is_down_a_doubt() {
     let all = at(&format!("{sound},{down},{unsynced}"));
     let Ok(Durability::AtRisk(why)) = all.durability() else { panic!("no risk was seen") };
     assert!(why.contains(&format!("{unsynced} runs with --unsafe-no-fsync")), "{why}");
-    assert_eq!(all.may_forget(), Ok(None));
 
     let found = at(&format!("{sound},{down}")).durability().unwrap();
     assert!(matches!(found, Durability::Unknown(why) if why.contains(&format!("{down} gives no"))));

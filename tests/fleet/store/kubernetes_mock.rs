@@ -117,7 +117,6 @@ fn no_cluster_is_known_to_keep_its_leases_and_k3s_is_named() {
         let durability = |answer| {
             let (store, _tls) = on_mock(answering(answer).0, json!({}), Duration::from_secs(30));
             assert_eq!(store.location().unwrap(), "k8s://rimeid");
-            assert_eq!(store.may_forget(), Ok(None));
             store.durability()
         };
         for (version, words) in [("v1.34.1", "thrown away"), ("v1.34.1+k3s1", "SQLite")] {

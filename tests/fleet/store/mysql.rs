@@ -123,7 +123,7 @@ fn the_servers_defaults_and_collations_change_nothing() {
 fn a_server_that_can_lose_a_commit_is_refused() {
     let mut server = MariaDb::start();
     let store = patient(&server.url());
-    assert_eq!(store.may_forget(), Ok(None));
+    assert!(matches!(store.durability(), Ok(Durability::Sound | Durability::Unknown(_))));
     swap(&store, "a", None, "1").unwrap();
     server.sql("ALTER TABLE rimeid_records ENGINE = MyISAM");
     server.restart_with(&[
@@ -241,7 +241,6 @@ fn semi_synchronous_replication_that_gives_up_is_reported_and_not_refused() {
     let no_replica = if server.is_mariadb() { "wait_no_slave" } else { "wait_no_replica" };
     server.sql(&format!("SET GLOBAL {source}_{no_replica} = OFF"));
     assert_finds(&store, Durability::AtRisk, &format!("{source}_{no_replica} is OFF"));
-    assert_eq!(store.may_forget(), Ok(None));
     assert_eq!(swap(&store, "a", Some("1"), "2"), Ok(true));
 
     server.sql(&format!("SET GLOBAL {source}_{no_replica} = ON, GLOBAL {source}_timeout = 1"));
@@ -253,7 +252,7 @@ fn semi_synchronous_replication_that_gives_up_is_reported_and_not_refused() {
     assert_finds(&patient(&server.url()), Durability::Unknown, "innodb_doublewrite");
     server.restart_with(&["--innodb-flush-method=nosync", "--log-bin=binlog", "--sync-binlog=0"]);
     for setting in ["innodb_flush_method", "sync_binlog"] {
-        assert_finds(&patient(&server.url()), Durability::AtRisk, setting);
+        assert_finds(&patient(&server.url()), Durability::Forgets, setting);
     }
     server.crash();
     store.durability().unwrap_err();

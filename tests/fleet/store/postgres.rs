@@ -215,7 +215,8 @@ fn of_several_hosts_the_primary_is_used_before_and_after_a_failover() {
 #[track_caller]
 pub fn assert_finds(store: &dyn Store, kind: fn(String) -> Durability, words: &str) {
     let found = store.durability().unwrap();
-    let (Durability::AtRisk(text) | Durability::Unknown(text)) = &found else {
+    let (Durability::AtRisk(text) | Durability::Unknown(text) | Durability::Forgets(text)) = &found
+    else {
         panic!("{found:?}, not {words:?}");
     };
     assert!(found == kind(text.clone()) && text.contains(words), "{found:?}");
@@ -249,7 +250,6 @@ fn settings_that_can_lose_a_commit_are_reported_and_not_refused() {
         server.set(setting, bad);
         let store = patient(&server.url().replace("app:", "guest:"));
         assert_finds(&store, kind, &format!("{setting} is {bad}"));
-        assert_eq!(store.may_forget(), Ok(None));
         server.set(setting, good);
     }
     let store = patient(&server.url().replace("app:", "guest:"));

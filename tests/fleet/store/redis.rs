@@ -89,6 +89,7 @@ fn a_server_that_is_not_shown_to_remember_is_refused() {
     );
     let managed = Redis::start_with(None, "--rename-command CONFIG hidden");
     is_refused_as_forgetful(&managed.url(), &["appendonly is not shown to be yes"]);
+    assert!(matches!(patient(&managed.url()).durability(), Ok(Durability::Hidden(_))));
 
     let server = Redis::start();
     for (setting, is_a_risk) in [
@@ -98,7 +99,8 @@ fn a_server_that_is_not_shown_to_remember_is_refused() {
         ("no-appendfsync-on-rewrite yes", true),
     ] {
         assert_eq!(server.command(&format!("CONFIG SET {setting}")), "OK");
-        assert_eq!(patient(&server.url()).may_forget().unwrap().is_some(), is_a_risk, "{setting}");
+        let found = patient(&server.url()).durability().unwrap();
+        assert_eq!(matches!(found, Durability::Forgets(_)), is_a_risk, "{setting}");
     }
 }
 
@@ -112,7 +114,6 @@ fn a_primary_with_a_replica_is_at_risk_but_not_refused() {
     replica.command(&format!("REPLICAOF 127.0.0.1 {}", primary.port()));
     let is_at_risk = || matches!(store.durability(), Ok(Durability::AtRisk(why)) if why.contains("replicas is 1"));
     wait_until("the replica was seen", is_at_risk);
-    assert_eq!(store.may_forget(), Ok(None));
 
     drop(replica);
     wait_until("the replica was gone", || !is_at_risk());
@@ -135,7 +136,7 @@ fn settings_that_a_restart_would_undo_are_doubted() {
     server.restart();
     wait_until(
         "the old setting was seen",
-        || matches!(store.durability(), Ok(Durability::AtRisk(why)) if why.contains("everysec")),
+        || matches!(store.durability(), Ok(Durability::Forgets(why)) if why.contains("everysec")),
     );
 }
 

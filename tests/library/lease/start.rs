@@ -113,7 +113,8 @@ fn a_silent_store_is_tried_twice_and_the_time_that_it_takes_counts() {
 
 #[test]
 fn a_store_that_may_forget_needs_a_quarantine() {
-    let store = FaultyStore { may_forget: Some("fsync is off".into()), ..FaultyStore::default() };
+    let forgets = rimeid::store::Durability::Forgets("fsync is off".into());
+    let store = FaultyStore { durability: Ok(forgets).into(), ..FaultyStore::default() };
     let lease = Lease::new(store).node_count(2);
     let build = |lease| tiny(&clock()).lease(lease).build_sharded();
     assert_says(build(lease.clone()), "fsync is off");

@@ -186,7 +186,6 @@ fn a_directory_tells_where_it_is_and_whether_its_file_system_lasts() {
     let in_memory = tempfile::tempdir_in("/dev/shm").unwrap();
     let unmade = in_memory.path().join("not/yet");
     assert!(doubt(&unmade).contains("on tmpfs") && doubt(&unmade).contains("tickets"));
-    assert_eq!(Directory::new(&unmade).may_forget(), Ok(None));
     assert_eq!(fs::read_dir(&in_memory).unwrap().count(), 0);
     // No disk is sure to be there, but this is of no kind that is doubted.
     assert_eq!(Directory::new("/proc").durability(), Ok(Durability::Sound));

@@ -1,7 +1,7 @@
 //! What the server's variables tell about losing a commit, beyond the settings that refuse a store.
 
 use super::variables::Variables;
-use crate::store::remote::request::{Row, UNCHECKED};
+use crate::store::remote::request::{Row, grade};
 
 pub(super) const IS_IN_A_CLUSTER: &str = "wsrep_on";
 pub(super) const SEMI_SYNC: &str = "rpl_semi_sync_master_enabled";
@@ -116,10 +116,10 @@ impl Findings {
     }
 
     fn risk(&mut self, subject: &str, words: &str) {
-        self.0.push(Row { key: subject.into(), value: words.into() });
+        self.0.push(Row::new(grade::AT_RISK, format!("{subject} is {words}")));
     }
 
     fn doubt(&mut self, words: &str) {
-        self.risk(UNCHECKED, words);
+        self.0.push(Row::new(grade::UNKNOWN, words));
     }
 }

@@ -29,7 +29,7 @@ use crate::store::deadline::{DEFAULT_TIMEOUT, bounded};
 ///
 /// For TLS add `?ssl-mode=verify_identity`, with `ssl-ca=FILE` for a private authority and
 /// `ssl-cert` and `ssl-key` for a client certificate. A server that does not sync each commit
-/// [may forget](crate::store::Store::may_forget), and is refused unless the lease has its quarantine on.
+/// [forgets](crate::store::Durability::Forgets), and is refused unless the lease has its quarantine on.
 /// [The guide](crate::guide::mysql) has the settings, and covers accounts and replicas.
 ///
 /// A store and its clones share one connection, on which their requests take turns. It is closed a

@@ -36,14 +36,15 @@ pub(super) const SYNC_WAIT: &str = "wsrep_sync_wait";
 /// It would hide rows of an answer, so a request lifts it.
 const ROW_LIMIT: &str = "sql_select_limit";
 
-/// A row for each setting under which a crash can lose a commit. MariaDB's value 3 syncs twice. With
-/// a binary log, recovery rolls back whatever that log lacks.
-const RISKS: &str = "\
-    SELECT 'innodb_flush_log_at_trx_commit', CONCAT(@@innodb_flush_log_at_trx_commit, ', not 1') \
+/// A finding for each setting under which a crash can lose a commit. MariaDB's value 3 syncs twice.
+/// With a binary log, recovery rolls back whatever that log lacks.
+const FORGETS: &str = "\
+    SELECT 'forgets', \
+    CONCAT('innodb_flush_log_at_trx_commit is ', @@innodb_flush_log_at_trx_commit, ', not 1') \
     FROM DUAL WHERE @@innodb_flush_log_at_trx_commit NOT IN (1, 3); \
-    SELECT 'sync_binlog', CONCAT(@@sync_binlog, ', not 1') \
+    SELECT 'forgets', CONCAT('sync_binlog is ', @@sync_binlog, ', not 1') \
     FROM DUAL WHERE @@log_bin AND @@sync_binlog <> 1; \
-    SELECT 'the engine of rimeid_records', CONCAT(ENGINE, ', not InnoDB') \
+    SELECT 'forgets', CONCAT('the engine of rimeid_records is ', ENGINE, ', not InnoDB') \
     FROM information_schema.TABLES \
     WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'rimeid_records' AND ENGINE <> 'InnoDB';";
 
@@ -137,7 +138,7 @@ fn statements(request: &Request) -> String {
         Request::Write { namespace, swaps } => {
             swaps.iter().map(|swap| write(namespace, swap)).collect()
         }
-        Request::Risks | Request::Durability => RISKS.into(),
+        Request::Durability => FORGETS.into(),
     }
 }
 

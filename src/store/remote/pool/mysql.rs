@@ -8,7 +8,7 @@ use super::loan::{IN_A_TRANSACTION, Loan, Search};
 use crate::store::StoreError;
 use crate::store::bridge::Deadline;
 use crate::store::remote::mysql::exchange;
-use crate::store::remote::request::{Request, Row, UNCHECKED};
+use crate::store::remote::request::{Request, Row, grade};
 
 /// Another database has another table, in which every node id would look free.
 const IN_ANOTHER_DATABASE: &str = "the pool lent a connection that is in another database than the \
@@ -39,7 +39,7 @@ impl Pool {
         if matches!(request, Request::Durability) && self.has_left_its_database() {
             let doubt = "the store's connection was in another database than the pool's options \
                 name, and other processes may not use the same one";
-            rows.push(Row { key: UNCHECKED.into(), value: doubt.into() });
+            rows.push(Row::new(grade::UNKNOWN, doubt));
         }
         Ok(rows)
     }

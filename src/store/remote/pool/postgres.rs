@@ -20,7 +20,7 @@ pub(super) async fn run(
     holder: i64,
     deadline: Deadline,
 ) -> Result<Vec<Row>, StoreError> {
-    let Some(query) = Query::new(request) else { return Ok(Vec::new()) };
+    let query = Query::new(request);
     let mut loan = borrow(pool, deadline).await?;
     let answer = exchange(loan.connection(), request, &query, holder, deadline).await;
     let is_sound = match code(&answer).as_deref() {

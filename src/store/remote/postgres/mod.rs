@@ -135,7 +135,7 @@ impl Postgres {
 
 impl Server for Postgres {
     fn send(&self, request: Request) -> Result<Vec<Row>, StoreError> {
-        Query::new(&request).map_or(Ok(Vec::new()), |query| self.run(query))
+        self.run(Query::new(&request))
     }
 
     fn address(&self) -> Option<String> {

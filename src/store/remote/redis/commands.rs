@@ -55,7 +55,6 @@ pub(super) async fn run(
             let made: Vec<String> = script.query_async(server).await?;
             made.into_iter().map(|key| Row { key, value: String::new() }).collect()
         }
-        Request::Risks => durability::risks(server).await?,
         Request::Durability => durability::findings(server).await?,
     })
 }

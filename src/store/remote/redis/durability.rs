@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use redis::aio::MultiplexedConnection;
-use redis::{FromRedisValue, InfoDict, Pipeline, RedisResult, Value};
+use redis::{FromRedisValue, InfoDict, RedisResult, Value};
 
-use crate::store::remote::request::{Row, UNCHECKED};
+use crate::store::remote::request::{Row, grade};
 
 /// The settings under which a write is synced before it is answered and is never evicted, each with
 /// the starts of the values that will do. The `volatile` policies evict only keys that expire.
@@ -16,34 +16,28 @@ const DURABLE: [(&str, &[&str]); 4] = [
     ("maxmemory-policy", &["noeviction", "volatile-"]),
 ];
 
-/// The settings for which the store is refused.
-pub(super) async fn risks(server: &mut MultiplexedConnection) -> RedisResult<Vec<Row>> {
+/// What the settings and `INFO` tell, from one exchange.
+pub(super) async fn findings(server: &mut MultiplexedConnection) -> RedisResult<Vec<Row>> {
+    // Redis 6 gives one setting, and one section, at a time.
     let mut commands = redis::pipe();
     for (name, _) in DURABLE {
         commands.cmd("CONFIG").arg("GET").arg(name);
     }
-    let answers: Vec<HashMap<String, String>> = send(server, commands).await?;
-    let shown: HashMap<_, _> = answers.into_iter().flatten().collect();
-    let mut risks = Vec::new();
-    for (name, good) in DURABLE {
-        let value = match shown.get(name) {
-            Some(value) if good.iter().any(|start| value.starts_with(start)) => continue,
-            Some(value) => format!("{value}, not {}", good[0]),
-            None => format!("not shown to be {}", good[0]),
-        };
-        risks.push(Row { key: name.into(), value });
-    }
-    Ok(risks)
-}
-
-/// The [`risks`], and what `INFO` tells besides.
-pub(super) async fn findings(server: &mut MultiplexedConnection) -> RedisResult<Vec<Row>> {
-    let mut findings = risks(server).await?;
-    // Redis 6 gives one section at a time.
-    let mut commands = redis::pipe();
     commands.cmd("INFO").arg("replication").cmd("INFO").arg("commandstats");
-    let sections: Vec<String> = send(server, commands).await?;
+    let mut answers: Vec<Value> = commands.ignore_errors().query_async(server).await?;
+    let sections: Vec<String> = allowed(answers.split_off(DURABLE.len()))?;
     let info = InfoDict::new(&sections.join("\n"));
+    let settings: Vec<HashMap<String, String>> = allowed(answers)?;
+    let shown: HashMap<_, _> = settings.into_iter().flatten().collect();
+
+    let mut findings = Vec::new();
+    for (name, good) in DURABLE {
+        findings.push(match shown.get(name) {
+            Some(value) if good.iter().any(|start| value.starts_with(start)) => continue,
+            Some(value) => Row::new(grade::FORGETS, format!("{name} is {value}, not {}", good[0])),
+            None => Row::new(grade::HIDDEN, format!("{name} is not shown to be {}", good[0])),
+        });
+    }
     findings.extend(replicas(&info));
     if has_succeeded(&info, "config|set") && !has_succeeded(&info, "config|rewrite") {
         findings.push(unchecked(
@@ -64,10 +58,13 @@ fn replicas(info: &InfoDict) -> Option<Row> {
             "it has had a replica, and a failover to one that is cut off would lose writes",
         )),
         Some(0) => None,
-        Some(count) => Some(Row {
-            key: "the number of replicas".into(),
-            value: format!("{count}, and a failover loses the writes that have not reached them"),
-        }),
+        Some(count) => Some(Row::new(
+            grade::AT_RISK,
+            format!(
+                "the number of replicas is {count}, and a failover loses the writes that have not \
+                 reached them"
+            ),
+        )),
     }
 }
 
@@ -82,15 +79,11 @@ fn has_succeeded(info: &InfoDict, command: &str) -> bool {
 }
 
 fn unchecked(why: &str) -> Row {
-    Row { key: UNCHECKED.into(), value: why.into() }
+    Row::new(grade::UNKNOWN, why)
 }
 
-/// The answers to those of `commands` that this user may run, from one exchange.
-async fn send<T: FromRedisValue>(
-    server: &mut MultiplexedConnection,
-    mut commands: Pipeline,
-) -> RedisResult<Vec<T>> {
-    let answers: Vec<Value> = commands.ignore_errors().query_async(server).await?;
+/// The answers to those commands that this user may run.
+fn allowed<T: FromRedisValue>(answers: Vec<Value>) -> RedisResult<Vec<T>> {
     let mut allowed = Vec::new();
     for answer in answers {
         match answer.extract_error() {

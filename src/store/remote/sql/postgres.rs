@@ -11,7 +11,7 @@ use postgres_protocol::escape::escape_literal as literal;
 
 use crate::store::Name;
 use crate::store::StoreError;
-use crate::store::remote::request::{OwnedSwap, Request, Row, UNCHECKED};
+use crate::store::remote::request::{OwnedSwap, Request, Row, grade};
 
 /// Read committed makes the loser of a race see the winner's row instead of failing.
 const ISOLATION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;";
@@ -63,9 +63,8 @@ pub(crate) struct Query {
 }
 
 impl Query {
-    /// No setting makes a PostgreSQL store one that is refused, so `Risks` needs no query.
-    pub(crate) fn new(request: &Request) -> Option<Self> {
-        Some(match request {
+    pub(crate) fn new(request: &Request) -> Self {
+        match request {
             Request::Now => {
                 let sql =
                     "SELECT 'now', (extract(epoch FROM clock_timestamp()) * 1e6)::bigint::text";
@@ -76,12 +75,11 @@ impl Query {
                 Self { kind: Kind::Read, statements }
             }
             Request::Write { namespace, swaps } => Self::write(namespace, swaps),
-            Request::Risks => return None,
             Request::Durability => {
                 let statements = include_str!("postgres_durability.sql").into();
                 Self { kind: Kind::Durability, statements }
             }
-        })
+        }
     }
 
     /// A query of the catalog, which nothing on the role's `search_path` can take part in.
@@ -154,7 +152,7 @@ impl Query {
             (Kind::Durability, NO_PRIVILEGE | NO_TABLE | NO_FUNCTION) => {
                 let why = "its settings were not checked, since the role cannot read all of \
                     pg_class, pg_stat_activity, pg_stat_replication and pg_replication_slots";
-                Some(vec![Row { key: UNCHECKED.into(), value: why.into() }])
+                Some(vec![Row::new(grade::UNKNOWN, why)])
             }
             _ => None,
         }

@@ -1,6 +1,6 @@
--- A row for each way in which the server can lose a write that it has acknowledged: a setting and
--- words that can follow "is", or else an empty key and what cannot be checked. Every role may read
--- all of this, and none of it waits for a lock on the table.
+-- A row for each way in which the server can lose a write that it has acknowledged, or that cannot be
+-- checked: its grade, and a clause. Every role may read all of this, and none of it waits for a lock on
+-- the table.
 WITH server AS (
     SELECT lower(current_setting('synchronous_standby_names')) AS awaited
 ), records AS (
@@ -16,34 +16,34 @@ WITH server AS (
     FROM server, pg_catalog.pg_stat_replication r JOIN pg_catalog.pg_stat_activity a USING (pid)
     WHERE a.datid IS NULL AND r.application_name NOT IN
         ('pg_basebackup', 'pg_receivewal', 'barman_receive_wal', 'barman_streaming_backup')
-), findings (is_found, key, words) AS (
-    SELECT current_setting('fsync') = 'off', 'fsync',
-        'off, so a crash of the machine loses commits'
-    UNION ALL SELECT current_setting('zero_damaged_pages') = 'on', 'zero_damaged_pages',
-        'on, so damaged records vanish without an error'
-    UNION ALL SELECT relpersistence = 'u', 'rimeid_records',
-        'UNLOGGED, so a crash empties it (run ALTER TABLE public.rimeid_records SET LOGGED)'
+), findings (is_found, grade, clause) AS (
+    SELECT current_setting('fsync') = 'off', 'at risk',
+        'fsync is off, so a crash of the machine loses commits'
+    UNION ALL SELECT current_setting('zero_damaged_pages') = 'on', 'at risk',
+        'zero_damaged_pages is on, so damaged records vanish without an error'
+    UNION ALL SELECT relpersistence = 'u', 'at risk',
+        'rimeid_records is UNLOGGED, so a crash empties it (run ALTER TABLE public.rimeid_records SET LOGGED)'
     FROM records
-    UNION ALL SELECT connected > 0 AND named = 0, 'every standby',
-        'asynchronous, so a failover can lose commits (name one in synchronous_standby_names)'
+    UNION ALL SELECT connected > 0 AND named = 0, 'at risk',
+        'every standby is asynchronous, so a failover can lose commits (name one in synchronous_standby_names)'
     FROM standbys
     UNION ALL SELECT named > 0 AND connected >
-            coalesce(substring(awaited FROM '^ *(?:any|first)? *([0-9]+) *[(]')::numeric, 1), '',
+            coalesce(substring(awaited FROM '^ *(?:any|first)? *([0-9]+) *[(]')::numeric, 1), 'unknown',
         'a commit waits for only some of the ' || connected ||
         ' standbys, and the server cannot tell which of them a failover would promote'
     FROM server, standbys
     UNION ALL SELECT awaited = '' AND EXISTS (SELECT FROM pg_catalog.pg_replication_slots
-            WHERE slot_type = 'physical' AND NOT active), '',
+            WHERE slot_type = 'physical' AND NOT active), 'unknown',
         'an idle replication slot may belong to an asynchronous standby'
     FROM server
-    UNION ALL SELECT current_setting('full_page_writes') = 'off', '',
+    UNION ALL SELECT current_setting('full_page_writes') = 'off', 'unknown',
         'full_page_writes is off, which is safe only on storage that never tears a page'
-    UNION ALL SELECT current_setting('data_sync_retry') = 'on', '',
+    UNION ALL SELECT current_setting('data_sync_retry') = 'on', 'unknown',
         'data_sync_retry is on, which is safe only if the kernel keeps data that it failed to write'
-    UNION ALL SELECT relkind <> 'r', '',
+    UNION ALL SELECT relkind <> 'r', 'unknown',
         'rimeid_records is not a plain table, so what holds its rows was not checked'
     FROM records
-    UNION ALL SELECT pg_is_in_recovery(), '',
+    UNION ALL SELECT pg_is_in_recovery(), 'unknown',
         'the server is a standby, which does not show the settings of its primary'
 )
-SELECT key, words FROM findings WHERE is_found
+SELECT grade, clause FROM findings WHERE is_found
