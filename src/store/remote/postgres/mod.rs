@@ -42,8 +42,7 @@ use crate::store::deadline::{DEFAULT_TIMEOUT, bounded};
 /// outside a tokio runtime, and in a child of `fork`, which opens a connection of its own.
 ///
 /// The feature `postgres` brings aws-lc for TLS. With `postgres-no-provider` alone, the application
-/// installs rustls's default crypto provider before the first request. `postgres` also turns on `sqlx`, and
-/// sqlx's PostgreSQL driver with tokio and TLS.
+/// installs rustls's default crypto provider before the first request.
 ///
 /// # Options
 ///
