@@ -17,6 +17,9 @@ const NOT_TEXT: [(&[u8], &str); 6] = [
     (b"PGDM", "is an archive of pg_dump; pipe it through `pg_restore -f -`"),
 ];
 
+const FULL_OF_NULS: &str = "it is full of NUL bytes, so it is binary, UTF-32, or UTF-16 without a \
+    byte order mark; unpack it, or save it as UTF-8";
+
 pub struct Lines<'a> {
     /// What has been peeked at, and then the rest.
     source: Chain<Cursor<Vec<u8>>, BufReader<Box<dyn Read + 'a>>>,
@@ -38,14 +41,8 @@ impl<'a> Lines<'a> {
         if let Some((_, what)) = NOT_TEXT.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(format!("it {what}"));
         }
-        // UTF-16 without its mark shows by the zeros beside ASCII.
-        let mark: &[u8] = match start[..] {
-            [1..=255, 0, 1..=255, 0] => b"\xff\xfe",
-            [0, 1..=255, 0, 1..=255] => b"\xfe\xff",
-            _ => b"",
-        };
         let mut decoder = DecodeReaderBytesBuilder::new();
-        let text = Box::new(decoder.utf8_passthru(true).strip_bom(true).build(mark.chain(source)));
+        let text = Box::new(decoder.utf8_passthru(true).strip_bom(true).build(source));
         let source = Cursor::default().chain(BufReader::with_capacity(1 << 16, text as _));
         Ok(Self { source, saved: Vec::new(), repaired: String::new(), ended: 0, after_cr: false })
     }
@@ -69,7 +66,7 @@ impl<'a> Lines<'a> {
         // A cell may hold a NUL, or bytes of another encoding.
         let odd = text.chars().take(512).filter(|c| ['\0', '\u{fffd}'].contains(c)).count();
         if text.contains('\0') && 3 * odd > head.len().min(512) {
-            return Err("it is not text, or is UTF-32; unpack it, or save it as UTF-8".into());
+            return Err(FULL_OF_NULS.into());
         }
         let source = Cursor::new(head).chain(self.source.into_inner().1);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");

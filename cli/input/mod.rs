@@ -69,7 +69,9 @@ pub fn read(source: impl Read, search: &Search<'_>, visit: Visit<'_>) -> Notes {
     let mut may_be_a_list = search.look_ahead == LookAhead::UntilAnId;
     let (head, lines) = match (Lines::new(source)?, search.format) {
         (lines, None) if search.look_ahead == LookAhead::Nothing => (String::new(), lines),
-        (lines, Some(Format::Lines | Format::Scan)) => lines.peek(|_, _| true)?,
+        (lines, Some(Format::Lines | Format::Scan)) => {
+            lines.peek(|_, line| line.contains(char::is_alphanumeric))?
+        }
         (lines, format) => lines.peek(|number, line| {
             may_be_a_list &= format.is_none() && !line.contains(['[', '{']);
             let is_long_enough =

@@ -101,8 +101,21 @@ fn a_named_column_is_that_column_however_empty() {
 #[test]
 fn a_nul_in_another_column_is_no_matter() {
     assert_eq!(read("id,note\n@a,x\0y\n", ""), "@a");
-    let utf32: Vec<_> = A.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
-    pipe(utf32, "audit").ends(1, "UTF-32");
+}
+
+#[test]
+fn an_encoding_that_is_not_marked_or_not_read_is_named() {
+    let text = format!("\r\n{A}\r\n");
+    let utf16 = |to: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(to).collect::<Vec<_>>();
+    let utf32 = |mark: &str| {
+        let marked = mark.chars().chain(text.chars());
+        marked.flat_map(|c| u32::from(c).to_le_bytes()).collect::<Vec<_>>()
+    };
+    for file in [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), utf32(""), utf32("\u{feff}")] {
+        for words in ["audit", "audit --format scan", "decode", "decode --format lines"] {
+            pipe(&file, words).ends(1, "UTF-32, or UTF-16 without a byte order mark");
+        }
+    }
 }
 
 #[test]
