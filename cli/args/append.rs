@@ -3,8 +3,9 @@
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 use crate::failure::{Failure, Outcome};
+use crate::input::Columns;
 use crate::input::table::decoration::{is_decoration, is_footer, unboxed};
-use crate::input::table::{Columns, Record, Splitter};
+use crate::input::table::{Record, Splitter};
 
 const NO_CELLS: &str = "--append needs a list, or a table with a delimiter other than spaces";
 

@@ -10,10 +10,9 @@ use crate::args::append::Appender;
 use crate::args::files::{FileOptions, Source};
 use crate::commands::rounded;
 use crate::failure::{Failure, Outcome, verdict};
-use crate::input::id::{AnyId, Parser, Value};
+use crate::input::id::{AnyId, Parser, Row, Value};
 use crate::input::rounding::Rounding;
-use crate::input::table::Columns;
-use crate::input::{self, Echo, LookAhead, Row, Search};
+use crate::input::{self, Columns, Echo, LookAhead, Search};
 use crate::output;
 
 /// Among so few IDs, one that looks rounded is worth a warning.

@@ -1,8 +1,10 @@
 //! The IDs in a table of what `pg_dump` writes. Its `COPY` line is the header, and `\.` the end.
 
 use super::lines::Lines;
-use super::table::{Columns, Record, names::locate};
-use super::{Notes, Search, TRY_SCAN, Visit, quote, tame};
+use super::search::{Columns, Notes, Search, Visit};
+use super::shape::TRY_SCAN;
+use super::shown::{quote, tame};
+use super::table::{Record, names::locate};
 
 const MAX_ROW: usize = 64 << 20;
 

@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use super::shape::TRY_SCAN;
+
 /// The longest line of a table, the longest CSV record, and about the most that is peeked at.
 pub const MAX_LINE: usize = 1 << 20;
 
@@ -90,8 +92,8 @@ impl<'a> Lines<'a> {
             &self.repaired
         }));
         if line.len() > limit || self.saved.len() > limit + 1 && self.ended < number {
-            let (mib, advice) = (limit >> 20, super::TRY_SCAN);
-            return Err(format!("line {number} is longer than the limit of {mib} MiB; {advice}"));
+            let mib = limit >> 20;
+            return Err(format!("line {number} is longer than the limit of {mib} MiB; {TRY_SCAN}"));
         }
         Ok((self.ended == number || !line.is_empty()).then_some((number, line)))
     }

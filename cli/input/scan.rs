@@ -5,8 +5,8 @@ use rimeid::Layout;
 
 use super::id::{AnyId, Value};
 use super::lines::Lines;
+use super::search::{Notes, Search, Visit};
 use super::shape::{is_a_time, shapes};
-use super::{Notes, Search, Visit};
 
 pub fn read(mut lines: Lines<'_>, search: &Search<'_>, visit: Visit<'_>) -> Notes {
     let Search { parser, layout, is_wanted, .. } = *search;

@@ -5,7 +5,11 @@ use jiff::civil::DateTime;
 use rimeid::uuid::Uuid;
 use rimeid::{Encoding, prefixed, typeid};
 
-use super::id::LONG;
+/// The shortest text that is taken for an ID where a small number could be anything.
+pub const LONG: usize = 13;
+
+/// The advice for text in which IDs can be told by their shape alone.
+pub const TRY_SCAN: &str = "--format scan takes every ID in any text";
 
 /// Each UUID, ULID, ID in one of rimeid's forms and long number in `text`.
 pub fn shapes(text: &str, encoding: Encoding) -> impl Iterator<Item = &str> {

@@ -1,7 +1,8 @@
 //! One ID's text, at the edges of each form.
 
 use super::parser;
-use crate::input::id::{LONG, Value};
+use crate::input::id::Value;
+use crate::input::shape::LONG;
 use crate::input::{quote, tame};
 
 #[test]

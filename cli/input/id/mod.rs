@@ -10,10 +10,9 @@ use rimeid::uuid::Uuid;
 use rimeid::{Encoding, Layout, Prefix, prefixed, typeid};
 
 use super::rounding::Rounding;
-use super::{Row, quote, shape};
+use super::shape::{self, LONG};
+use super::shown::quote;
 
-/// The shortest text that is taken for an ID where a small number could be anything.
-pub const LONG: usize = 13;
 /// No ID is longer, even in a URL.
 const MAX_LEN: usize = 4096;
 
@@ -40,6 +39,9 @@ impl From<Value> for AnyId {
         Self { value, form: None }
     }
 }
+
+/// What a row holds. `None` is an empty cell.
+pub type Row = Result<Option<AnyId>, Invalid>;
 
 /// Why a text gave no ID.
 #[derive(Debug)]

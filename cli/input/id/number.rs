@@ -6,6 +6,7 @@ use rimeid::{Encoding, Layout, ValueError};
 
 use super::Invalid;
 use crate::input::rounding::{Rounding, may_be_a_rounded_double};
+use crate::input::shape::LONG;
 
 pub fn in_encoding(text: &str, encoding: Encoding) -> Result<u64, String> {
     encoding.decode(text).map_err(|why| {
@@ -45,7 +46,7 @@ pub fn spelt(text: &str) -> Option<Result<u64, Invalid>> {
     if let Some(digits) = ungrouped(text) {
         read(&digits, Encoding::Decimal)
     } else if let Some(digits) =
-        text.strip_suffix(['L', 'n']).filter(is_digits).filter(|digits| digits.len() >= super::LONG)
+        text.strip_suffix(['L', 'n']).filter(is_digits).filter(|digits| digits.len() >= LONG)
     {
         read(digits, Encoding::Decimal)
     } else if matches!(text.get(..2), Some("0x" | "0X")) && text.len() < 24 {

@@ -8,9 +8,9 @@ use self::select::Selection;
 use self::survey::Survey;
 use self::walk::Walker;
 use super::lines::Lines;
-use super::table::Columns;
+use super::search::{Columns, Notes, Search, Visit};
+use super::shown::quote;
 use super::table::decoration::{is_decoration, is_footer};
-use super::{Notes, Search, Visit, quote};
 
 /// The longest line of JSON Lines. A document has no such limit.
 const MAX_LINE: usize = 64 << 20;

@@ -2,7 +2,10 @@
 
 use super::walk::Event::{self, EndOfArray, EndOfObject, Open, RowKey, Value};
 use super::walk::after;
-use crate::input::{Row, Search, TRY_SCAN, Visit, quote};
+use crate::input::id::Row;
+use crate::input::search::{Search, Visit};
+use crate::input::shape::TRY_SCAN;
+use crate::input::shown::quote;
 
 pub struct Selection<'a> {
     search: &'a Search<'a>,

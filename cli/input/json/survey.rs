@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::walk::{Event, Walker};
-use crate::input::id::{LONG, Parser};
+use crate::input::id::Parser;
 use crate::input::lines::MAX_LINE;
+use crate::input::shape::{LONG, TRY_SCAN};
+use crate::input::shown::quote;
 use crate::input::table::names::names_ids;
-use crate::input::{TRY_SCAN, quote};
 
 const MAX_PATHS: usize = 1000;
 

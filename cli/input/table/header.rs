@@ -7,8 +7,9 @@ use super::decoration::is_footer;
 use super::names::{self, is_a_name, names_ids};
 use super::place::IdPosition;
 use super::record::{Record, words};
-use crate::input::id::{LONG, is_missing};
-use crate::input::{Search, TRY_SCAN};
+use crate::input::id::is_missing;
+use crate::input::search::Search;
+use crate::input::shape::{LONG, TRY_SCAN};
 
 /// Spaces are tried only if none of the others finds an ID, since any text has some.
 const DELIMITERS: &[u8] = b"\t,;|\x01\x1f^~: ";

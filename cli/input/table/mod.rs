@@ -14,21 +14,10 @@ use self::place::IdPosition;
 pub use self::record::{Record, Splitter};
 use self::rows::Rows;
 use super::lines::{Lines, MAX_LINE};
-use super::{Notes, Search, Visit};
+use super::search::{Columns, Notes, Search, Visit};
 
 /// The header is looked for in this many lines.
 const HEAD: usize = 50;
-
-/// How a table's lines split into cells.
-#[derive(Default)]
-pub struct Columns {
-    /// 0 if each line is one cell.
-    pub delimiter: u8,
-    /// 0 if the cells cannot be told apart.
-    pub width: usize,
-    pub has_header: bool,
-    pub is_quoted: bool,
-}
 
 pub fn read(mut lines: Lines<'_>, head: &str, search: &Search<'_>, visit: Visit<'_>) -> Notes {
     let is_text = |line: &str| !is_decoration(line) && line.len() <= MAX_LINE;

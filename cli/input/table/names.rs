@@ -2,7 +2,8 @@
 
 use super::record::{Record, USUAL};
 use crate::input::id::{Parser, bare, is_missing};
-use crate::input::{TRY_SCAN, quote};
+use crate::input::shape::TRY_SCAN;
+use crate::input::shown::quote;
 
 /// The index of `column` among these names. Without one it is `id`, or the only column.
 pub fn locate(names: &Record, column: Option<&str>) -> Result<usize, String> {

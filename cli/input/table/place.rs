@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::record::{Record, words};
-use crate::input::id::LONG;
+use crate::input::shape::LONG;
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum IdPosition {

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
-use crate::input::Row;
-use crate::input::id::Parser;
+use crate::input::id::{Parser, Row};
 use crate::input::lines::MAX_LINE;
 
 /// The delimiters that split a line without there being a column to look for.

@@ -9,8 +9,9 @@ use super::decoration::{
 use super::header::{Head, Plan};
 use super::place::IdPosition;
 use super::record::{Record, Splitter, words};
-use crate::input::id::{AnyId, Invalid, LONG, Parser, Value};
-use crate::input::{Notes, Row, Visit};
+use crate::input::id::{AnyId, Invalid, Parser, Row, Value};
+use crate::input::search::{Notes, Visit};
+use crate::input::shape::LONG;
 
 /// More lines of text than this are no footer.
 const MAX_HELD: usize = 50;

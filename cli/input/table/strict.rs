@@ -2,9 +2,9 @@
 
 use super::names::{is_a_name, locate};
 use super::place::IdPosition;
-use super::{Columns, Splitter};
+use super::record::Splitter;
 use crate::input::lines::{Lines, MAX_LINE};
-use crate::input::{Format, Notes, Search, Visit};
+use crate::input::search::{Columns, Format, Notes, Search, Visit};
 
 /// The first record of CSV is its header, unless a column that is given by number has a value there.
 pub fn read(mut lines: Lines<'_>, search: &Search<'_>, visit: Visit<'_>) -> Notes {
