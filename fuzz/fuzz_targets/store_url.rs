@@ -4,6 +4,12 @@
 #[path = "../../src/store/remote/url/mod.rs"]
 mod url;
 
+#[allow(dead_code)]
+#[path = "../../src/store"]
+mod store {
+    pub mod password;
+}
+
 libfuzzer_sys::fuzz_target!(|parts: [&str; 4]| {
     let [scheme, user, password, rest] = parts;
     let text = format!("{scheme}://{user}:{password}hunter2@{rest}");

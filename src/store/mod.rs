@@ -45,6 +45,7 @@ pub(crate) mod error;
 mod memory;
 mod name;
 mod open;
+mod password;
 pub(crate) mod record;
 mod remote;
 
@@ -61,6 +62,8 @@ pub use identity::fingerprint;
 pub use memory::Memory;
 pub use name::Name;
 pub use open::open;
+#[doc(hidden)]
+pub use password::hide_password;
 pub(crate) use record::{closure, identity};
 #[cfg(feature = "etcd")]
 pub use remote::etcd::{Etcd, EtcdHistory};

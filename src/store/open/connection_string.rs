@@ -1,18 +1,16 @@
 //! Telling a database driver's connection string from a folder's path.
 //!
-//! Those with a scheme or a `user:password@`, as JDBC's, PDO's and most of Go's have, look like URLs,
-//! and are refused as such. The rest are also legal names of folders, so this goes by their shape.
+//! Those with a scheme, as JDBC's and PDO's have, look like URLs, and are refused as such. The rest are
+//! also legal names of folders, so this goes by their shape.
 
 use std::net::Ipv4Addr;
 use std::path::{Component, Path};
 
+use crate::store::password;
+
 /// What comes before a key: in ADO.NET and ODBC, StackExchange.Redis, a query, an Oracle descriptor,
 /// and where a shell's quotes were left on. libpq's white space does too.
 const SEPARATORS: [char; 7] = [';', ',', '?', '&', '(', '"', '\''];
-
-/// The endings of keys whose values are secrets.
-const SECRETS: [&str; 8] =
-    ["password", "passwd", "pwd", "secret", "token", "accesskey", "accountkey", "apikey"];
 
 /// Keys that say where a server is or how to log in to it.
 const CONNECTION_KEYS: [&str; 22] = [
@@ -42,11 +40,16 @@ const CONNECTION_KEYS: [&str; 22] = [
 
 pub(super) fn is_connection_string(location: &str) -> bool {
     let text = location.to_ascii_lowercase();
-    if keys(&text).any(|key| SECRETS.iter().any(|secret| key.ends_with(secret))) {
-        return true;
+    let has_password = password::find(location).is_some();
+    if starts_in_a_folder(location) {
+        // `/data/pwd=1` is a path, and `/run/redis.sock?pwd=1` is none.
+        let is_divided = |name: &str| name.contains(SEPARATORS) || name.contains([':', ' ']);
+        let mut parts = Path::new(location).components();
+        let is_odd =
+            |part| matches!(part, Component::Normal(name) if is_divided(&name.to_string_lossy()));
+        return has_password && parts.any(is_odd);
     }
-    (lists_settings(&text) || is_go_dsn(&text) || is_oracle_login(&text) || is_bare_url(&text))
-        && !starts_in_a_folder(location)
+    has_password || lists_settings(&text) || is_go_dsn(&text) || is_bare_url(&text)
 }
 
 /// The `key` of each `key=value`. In `/data/env=prod` there is none, since a key has no slash.
@@ -70,13 +73,6 @@ fn lists_settings(text: &str) -> bool {
 fn is_go_dsn(text: &str) -> bool {
     let Some((head, _)) = text.split_once('/') else { return text.contains("tcp(") };
     head.ends_with('@') || head.contains("tcp(") || head.contains("unix(")
-}
-
-/// `app/password@alias`, `app/password@db:1521/service` or `app/password@//db/service`.
-fn is_oracle_login(text: &str) -> bool {
-    let Some((login, server)) = text.split_once('@') else { return false };
-    let is_login = login.matches('/').count() == 1 && !login.ends_with('/');
-    is_login && (!server.contains('/') || server.contains(':') || server.starts_with("//"))
 }
 
 /// `app@db/orders`, `localhost/orders` or `10.0.0.5`: a URL that has lost its scheme.

@@ -49,11 +49,11 @@ pub fn open(location: &str) -> Result<Arc<dyn Store>, Error> {
         Some("k8s") => Ok(Arc::new(super::Kubernetes::new(location)?)),
         #[cfg(not(feature = "kubernetes-no-provider"))]
         Some("k8s") => refuse("this needs rimeid's `kubernetes` feature"),
+        _ if !is_path(location) => refuse(WHAT_TO_GIVE),
         _ if is_connection_string(location) => refuse(&format!(
             "this looks like a driver's connection string; {WHAT_TO_GIVE}. If it is a folder, \
              write ./ in front"
         )),
-        _ if !is_path(location) => refuse(WHAT_TO_GIVE),
         _ => match unexpanded::left_in(location) {
             Some(left) => refuse(&format!(
                 "this path has {left}; write it out in full, or if that is its name, make the \
@@ -70,26 +70,19 @@ const WHAT_TO_GIVE: &str = "give a directory's path, or a URL that starts postgr
 const SCHEMES: [&str; 9] =
     ["postgres", "postgresql", "mysql", "mariadb", "redis", "rediss", "etcd", "etcds", "k8s"];
 
-/// Taken as a path, a mistyped URL would quietly give each machine a store of its own, and its
-/// password would show in messages.
+/// Taken as a path, a mistyped URL would quietly give each machine a store of its own.
 fn is_path(location: &str) -> bool {
-    let is_word = |text: &str| !text.contains(['/', '\\']);
-    let (has_scheme, has_login) =
-        location.split_once(':').map_or((false, false), |(word, rest)| {
-            let is_drive = word.len() == 1 && (cfg!(windows) || rest.starts_with(['/', '\\']));
-            let is_on_drive = cfg!(windows) && is_drive && rest.starts_with(['/', '\\']);
-            (is_word(word) && !is_drive, rest.contains('@') && !is_on_drive)
-        });
-    let location = location.to_ascii_lowercase();
-    let lacks_colon = location.split_once("//").is_some_and(|(word, rest)| {
-        SCHEMES.contains(&word.trim()) || !word.is_empty() && is_word(word) && rest.contains('@')
+    let has_scheme = location.split_once(':').is_some_and(|(word, rest)| {
+        let is_drive = word.len() == 1 && (cfg!(windows) || rest.starts_with(['/', '\\']));
+        !word.contains(['/', '\\']) && !is_drive
     });
-    let has_settings =
-        location.contains("password=") || location.contains('=') && location.contains(' ');
+    let location = location.to_ascii_lowercase();
+    let lacks_colon =
+        location.split_once("//").is_some_and(|(word, _)| SCHEMES.contains(&word.trim()));
+    let has_settings = location.contains('=') && location.contains(' ');
     !(location.trim().is_empty()
         || location.contains("://")
         || has_scheme
-        || has_login
         || lacks_colon
         || has_settings)
 }

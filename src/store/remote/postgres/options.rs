@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::store::password::secret_setting;
 use crate::store::remote::url::parts::{self, Parts, halves, is_in_a_name, pairs};
 
 const MALFORMED: &str = "the URL is not postgres://user:password@host:port/database?option=value; \
@@ -98,8 +99,7 @@ impl Options {
         if name == "sslpassword" {
             return Err("sslpassword is not supported; give a key that is not encrypted".into());
         }
-        let sets_one = |key| value.to_lowercase().contains(key);
-        let is_secret = lower.contains("password") || sets_one("password=") || sets_one("pwd=");
+        let is_secret = lower.contains("password") || secret_setting(&value).is_some();
         if is_secret && name != "password" {
             return Err(MALFORMED.into());
         }

@@ -10,6 +10,7 @@ use std::net::Ipv6Addr;
 use std::path::{self, PathBuf};
 
 use self::parts::{Parts, decode, is_in_a_name, pairs, write_server};
+use crate::store::password::secret_setting;
 
 const MALFORMED: &str = "the URL is not SCHEME://user:password@host:port/path?option=value; \
     percent-encode any @ in an option";
@@ -150,8 +151,7 @@ fn may_end_in_an_option(login: &str) -> bool {
 }
 
 fn sets_a_password(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    ["password=", "passwd=", "pwd="].iter().any(|key| text.contains(key))
+    secret_setting(text).is_some()
 }
 
 fn endpoints(hosts: &str, default_port: u16) -> Result<Vec<Endpoint>, &'static str> {
