@@ -261,10 +261,7 @@ fn semi_synchronous_replication_that_gives_up_is_reported_and_not_refused() {
 #[test]
 #[ignore = "needs MariaDB"]
 fn mariadb_shows_an_asynchronous_replica() {
-    let mut server = MariaDb::start();
-    if !server.is_mariadb() {
-        return;
-    }
+    let mut server = MariaDb::start_never_mysql();
     server.restart_with(&LOGGED);
     let store = patient(&server.url());
     assert_eq!(store.durability(), Ok(Durability::Sound));
@@ -283,10 +280,7 @@ fn mariadb_shows_an_asynchronous_replica() {
 #[test]
 #[ignore = "needs MariaDB and Galera"]
 fn a_galera_cluster_is_read_afresh_and_asked_for_no_named_lock() {
-    let mut server = MariaDb::start();
-    if !server.is_mariadb() {
-        return;
-    }
+    let mut server = MariaDb::start_never_mysql();
     server.restart_as_a_cluster(&LOGGED);
     server.sql("SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON");
     let store = patient(&server.url());

@@ -18,6 +18,8 @@ pub struct MariaDb {
     home: Home,
     port: u16,
     tls: bool,
+    /// MySQL's server, if that runs in MariaDB's place.
+    mysqld: Option<String>,
 }
 
 impl MariaDb {
@@ -26,11 +28,20 @@ impl MariaDb {
     }
 
     pub fn start_with(tls: Option<&Certificates>) -> Self {
+        Self::install(tls, env::var("RIMEID_TEST_MYSQLD").ok())
+    }
+
+    /// For a test of what MySQL lacks, whatever `RIMEID_TEST_MYSQLD` says.
+    pub fn start_never_mysql() -> Self {
+        Self::install(None, None)
+    }
+
+    fn install(tls: Option<&Certificates>, mysqld: Option<String>) -> Self {
         let (home, port) = (Home::new(), free_port());
-        let mut this = Self { server: None, home, port, tls: tls.is_some() };
-        let (installer, options) = match env::var("RIMEID_TEST_MYSQLD") {
-            Ok(mysqld) => (mysqld, &["--initialize-insecure"][..]),
-            Err(_) => (
+        let mut this = Self { server: None, home, port, tls: tls.is_some(), mysqld };
+        let (installer, options) = match this.mysqld.clone() {
+            Some(mysqld) => (mysqld, &["--initialize-insecure"][..]),
+            None => (
                 "mariadb-install-db".into(),
                 &["--auth-root-authentication-method=normal", "--skip-test-db"][..],
             ),
@@ -56,12 +67,12 @@ impl MariaDb {
 
     /// Whether this is MariaDB, and not MySQL in its place.
     pub fn is_mariadb(&self) -> bool {
-        self.sql("SELECT VERSION()").contains("MariaDB")
+        self.mysqld.is_none()
     }
 
     /// A replica of what this server logs, which needs MariaDB with its binary log on.
     pub fn replica(&self) -> Self {
-        let replica = Self::start();
+        let replica = Self::start_never_mysql();
         self.sql("GRANT REPLICATION SLAVE ON *.* TO app");
         replica.sql(&format!(
             "SET GLOBAL server_id = {}; SET GLOBAL rpl_semi_sync_slave_enabled = ON; \
@@ -116,8 +127,7 @@ impl MariaDb {
 
     pub fn restart_with(&mut self, options: &[&str]) {
         self.crash();
-        let mut server =
-            self.on_the_data(&env::var("RIMEID_TEST_MYSQLD").unwrap_or("mariadbd".into()));
+        let mut server = self.on_the_data(self.mysqld.as_deref().unwrap_or("mariadbd"));
         server.args(["--bind-address=127.0.0.1", "--loose-mysqlx=OFF"]).args(options);
         server.args([format!("--port={}", self.port), format!("--socket={}", self.socket())]);
         if self.tls {
