@@ -146,7 +146,7 @@ def open_the_gate(s: State, it: Choice) -> Outcome[State]:
 
 
 def take_one_slot(s: State, it: Choice) -> Outcome[State]:
-    """What a call does when the counter has a cache, and all that an older script's function does."""
+    """What a call does when the counter has a cache, and all that a call of the first release's function does."""
     after = put(replace(s, word=s.slot[it.call]), it.call, stage=RETURNED)
     return {"has picked a slot": is_at(s, it.call, PLANNED, COUNTER_SET)}, after
 

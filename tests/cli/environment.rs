@@ -48,13 +48,16 @@ fn help_shows_every_variable() {
 #[test]
 fn sql_never_takes_a_services_node_id() {
     let variables = [("RIMEID_NODE", "5"), ("RIMEID_WITHIN", "0..32")];
-    User::new().run_with(&variables, "sql").ends(0, "").shows("with the node id 31 ");
+    User::new()
+        .run_with(&variables, "sql --database 7/5")
+        .ends(0, "")
+        .shows("with the node id 31 ");
 }
 
 #[test]
 fn a_store_that_was_likely_not_meant_is_warned_of() {
-    run("sql").ends(0, "warning: no store was named");
-    run("sql --store .").ends(0, "").lacks("warning");
+    run("sql --database 7/5").ends(0, "warning: no store was named");
+    run("sql --database 7/5 --store .").ends(0, "").lacks("warning");
     let user = User::new();
     user.run("gen --store prod-db").ends(0, "warning: prod-db does not exist");
     user.run("gen --store prod-db").ends(0, "").lacks("warning");

@@ -1,13 +1,13 @@
 //! The check that the node id of a database's `next_id()` is still set aside for it.
 
 use rimeid::store::Postgres;
-use rimeid::{Config, Error, Holder, Inspection, Layout, NodeState};
+use rimeid::{Config, Holder, Inspection, Layout, NodeState};
 use serde_json::Value;
 
 use super::Finding;
 use super::Grade::{Fail, Fine, Note, Warn};
 use crate::commands::sql;
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::output;
 
 const CLAIM_ONE: &str = "Run in it the SQL from `rimeid sql --claim`.";
@@ -24,13 +24,7 @@ impl Database {
             let server = config.get("store").and_then(|store| Postgres::new(store).ok());
             return Ok(server.map(|server| Self { server, was_named: false }));
         };
-        match Postgres::new(url) {
-            Ok(server) => Ok(Some(Self { server, was_named: true })),
-            Err(Error::Setting { problem, .. }) => {
-                Err(Failure::usage(format!("--database: {problem}")))
-            }
-            Err(error) => Err(error.into()),
-        }
+        Ok(Some(Self { server: sql::database::connect("--database", url)?, was_named: true }))
     }
 
     /// A finding for each schema that has the functions.
@@ -54,7 +48,7 @@ struct Installed {
     schema: String,
     has_this_layout: bool,
     node: Option<u64>,
-    /// Older scripts recorded neither of these.
+    /// When the node id was set aside, if the claim says.
     since_ms: Option<u64>,
     is_a_copy: bool,
 }
@@ -70,7 +64,9 @@ impl Installed {
             has_this_layout: row["has_this_layout"] == true,
             node: node_bits.and_then(|bits| layout.decode(bits).ok()).map(|parts| parts.node),
             since_ms: claim["since_ms"].as_u64(),
-            is_a_copy: claim["place"].is_string() && claim["place"] != row["here"],
+            is_a_copy: ["place", "database"]
+                .iter()
+                .any(|it| claim[it].is_string() && claim[it] != row[it]),
         }
     }
 

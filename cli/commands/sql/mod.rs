@@ -1,5 +1,6 @@
 //! `rimeid sql`
 
+pub mod database;
 mod schema;
 mod script;
 mod template;
@@ -8,8 +9,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use rimeid::store::Name;
 use rimeid::{Config, Layout};
 
+use self::database::DatabaseId;
 use self::schema::Schema;
 use self::script::{Reservation, Script};
 use crate::args::options::{LayoutOptions, config, set};
@@ -25,17 +28,21 @@ Examples:
   psql postgres://app@db/orders -f rimeid.sql
 
   rimeid sql --migration > migrations/0007_rimeid.sql
-  rimeid sql --claim --store postgres://app@db/orders | psql postgres://app@db/staging
+  rimeid sql --claim --store etcd://etcd:2379 --database \"$DATABASE_URL\" | psql \"$DATABASE_URL\"
 
-SQL with a node id in it is for one database, and is safe to run there again. Each run of this
-command reserves another node id, unless it has --node or --migration.")]
+SQL with a node id in it fails in every database but one, and is safe to run there again. Each run
+of this command reserves another node id, unless it has --node or --migration.")]
 pub struct Args {
     /// Print the functions with no node id, for every database; it needs no store
-    #[arg(long, conflicts_with_all = ["claim", "node", "within", "label"])]
+    #[arg(long, conflicts_with_all = ["claim", "node", "within", "label", "database"])]
     migration: bool,
     /// Print only the SQL that gives a node id to one database, which has run the migration
     #[arg(long, conflicts_with = "spread")]
     claim: bool,
+    /// The database that gets the node id: its URL, or the identity that next_id() gives in its
+    /// error [default: the store, if it is a PostgreSQL]
+    #[arg(long, value_name = "URL|IDENTITY")]
+    database: Option<String>,
     /// Start each quiet tick at a scattered sequence number, for data sharded by `id % N`
     #[arg(long)]
     spread: bool,
@@ -85,6 +92,8 @@ pub fn survey(layout: &Layout) -> Option<String> {
 
 fn reserve(args: &Args, config: &Config, layout: &Layout) -> Outcome<Reservation> {
     let chosen = ChosenStore::open(config)?;
+    let database = DatabaseId::choose(args.database.as_deref(), config)?;
+    let namespace = config.namespace()?.unwrap_or_else(|| Name::for_layout(layout));
     let label = args.label.clone().unwrap_or_else(|| default_label(&args.schema));
     let lease = config.lease(Arc::clone(&chosen.store))?.label(&label);
     // RIMEID_NODE is passed over: it is a service's node id, and the database must have another.
@@ -95,10 +104,11 @@ fn reserve(args: &Args, config: &Config, layout: &Layout) -> Outcome<Reservation
     chosen.warn_if_default();
     chosen.warn_of_set_aside_nodes();
     output::note(format!(
-        "node id {node} is set aside; give it to one database, and to no other generator"
+        "node id {node} is set aside for the database {database}; give it to no other generator"
     ));
     let holder = lease.inspect(layout)?.holders.into_iter().find(|holder| holder.node == node);
-    Ok(Reservation { node, since_ms: holder.and_then(|holder| holder.since).map(output::unix_ms) })
+    let since_ms = holder.and_then(|holder| holder.since).map(output::unix_ms);
+    Ok(Reservation { database, namespace, node, since_ms })
 }
 
 /// A label holds fewer kinds of character than a schema's name.

@@ -1,11 +1,12 @@
 //! The three scripts. Each is `templates/frame.sql` around some of the other templates.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use rimeid::store::Name;
 use rimeid::{Error, Field, Layout};
 use serde_json::json;
 
+use super::database::{DatabaseId, IDENTITY};
 use super::schema::{Schema, literal};
 use super::template::Values;
 
@@ -15,10 +16,13 @@ const FUNCTIONS: &str = include_str!("templates/functions.sql");
 const SPREAD: &str = include_str!("templates/spread.sql");
 const KEEP_A_CLAIM: &str = include_str!("templates/keep_a_claim.sql");
 const NEED_FUNCTIONS: &str = include_str!("templates/need_functions.sql");
+const ONE_DATABASE: &str = include_str!("templates/one_database.sql");
 const CLAIM: &str = include_str!("templates/claim.sql");
 
-/// A node id that is set aside.
+/// A node id that is set aside for a database.
 pub struct Reservation {
+    pub database: DatabaseId,
+    pub namespace: Name,
     pub node: u64,
     /// Since when, in Unix milliseconds. This tells it from a later reservation of the node id.
     pub since_ms: Option<u64>,
@@ -29,6 +33,9 @@ pub struct Script {
     sequence: Field,
     /// The ticks whose IDs fit a `bigint`.
     ticks: u64,
+    /// The options that print a script for the same layout and schema.
+    options: String,
+    is_spread: bool,
     values: Values,
 }
 
@@ -43,7 +50,7 @@ impl Script {
             return Err("PostgreSQL's clock counts microseconds, so a tick must be whole ones");
         }
         let ticks = time.max().min(i64::MAX as u64 >> time.shift()) + 1;
-        let shape = Name::for_layout(layout);
+        let (shape, options) = (Name::for_layout(layout), options(layout, schema));
         let values = Values::default()
             .with("script", schema.dollar_quote("script"))
             .with("body", schema.dollar_quote("body"))
@@ -54,7 +61,8 @@ impl Script {
             .with("gate", schema.sequence("next_id_gate"))
             .with("counter", schema.sequence("next_id_counter"))
             .with("place", place(&format!("{}::regnamespace", schema.text())))
-            .with("claim_command", literal(&claim_command(layout, schema)))
+            .with("identity", IDENTITY)
+            .with("claim_command", command(" --claim", &options))
             .with("unclaimed", json!({ "layout": shape.as_str() }))
             .with("shape", shape)
             .with("ticks", ticks)
@@ -68,7 +76,7 @@ impl Script {
             .with("last_id", i64::MAX as u64 >> 63_u32.saturating_sub(layout.bits()))
             .with("node_of_id", node_of_id(layout, [time, sequence]))
             .with("spread", "-- With --spread, a quiet tick would start at a scattered slot.");
-        Ok(Self { layout: *layout, sequence, ticks, values })
+        Ok(Self { layout: *layout, sequence, ticks, options, is_spread: false, values })
     }
 
     /// Starts each quiet tick at a scattered sequence number.
@@ -79,7 +87,7 @@ impl Script {
             );
         }
         let spread = self.values.fill(SPREAD);
-        self.values = self.values.with("spread", spread);
+        (self.values, self.is_spread) = (self.values.with("spread", spread), true);
         Ok(self)
     }
 
@@ -99,47 +107,49 @@ impl Script {
             self.layout
         );
         let values = self.values.clone().with("node_bits", "NULL");
-        frame(values, &heading, [FUNCTIONS, KEEP_A_CLAIM])
+        frame(values, &heading, &[FUNCTIONS, KEEP_A_CLAIM])
     }
 
     /// A node id for a database that has the functions.
     pub fn claim(&self, reservation: &Reservation) -> Result<String, Error> {
-        self.with_node_id(reservation, NEED_FUNCTIONS, true)
+        self.with_node_id(reservation, NEED_FUNCTIONS, " --claim")
     }
 
     /// The functions and a node id.
     pub fn whole(&self, reservation: &Reservation) -> Result<String, Error> {
-        self.with_node_id(reservation, FUNCTIONS, false)
+        self.with_node_id(reservation, FUNCTIONS, if self.is_spread { " --spread" } else { "" })
     }
 
+    /// `flag` is the one that prints this kind of script.
     fn with_node_id(
         &self,
-        &Reservation { node, since_ms }: &Reservation,
-        first_step: &str,
-        copies_fail: bool,
+        Reservation { database, namespace, node, since_ms }: &Reservation,
+        functions: &str,
+        flag: &str,
     ) -> Result<String, Error> {
-        let (layout, now) = (&self.layout, SystemTime::now());
+        let layout = &self.layout;
         let heading = format!(
             "-- rimeid's IDs for PostgreSQL, with the node id {node} of the layout\n-- {layout}\n--\n\
-             -- Run this in ONE database: two with the same node id repeat each other's IDs."
+             -- It is for the database with the identity {database}, and fails in any other."
         );
-        let node_bits = layout.encode(0, node, 0)?;
-        let printed = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string();
+        let node_bits = layout.encode(0, *node, 0)?;
         let claim = json!({
             "layout": Name::for_layout(layout).as_str(),
+            "namespace": namespace.as_str(),
             "node": node,
             "node_bits": node_bits,
-            "first_tick": self.first_tick(now)?,
+            "first_tick": self.first_tick(SystemTime::now())?,
             "since_ms": since_ms,
-            "printed": printed,
+            "database": database.to_string(),
+            "copies_fail": true,
         });
         let values = (self.values.clone())
             .with("node_bits", format!("'{node_bits}'"))
             // With a space after each colon, or SQLAlchemy's `text` would see parameters.
             .with("claim", format!("{claim:#}"))
-            .with("printed", printed)
-            .with("copies_fail", copies_fail);
-        Ok(frame(values, &heading, [first_step, CLAIM]))
+            .with("database", database)
+            .with("this_command", command(flag, &self.options));
+        Ok(frame(values, &heading, &[ONE_DATABASE, functions, CLAIM]))
     }
 
     /// A query for what scripts have installed, in any schema: its name, and an object in JSON.
@@ -147,15 +157,16 @@ impl Script {
     pub fn survey(&self) -> String {
         format!(
             "SELECT schema::text, to_json(found)::text \
-             FROM (SELECT *, {} AS here FROM (\n{}\n) installed) found ORDER BY 1, claim",
+             FROM (SELECT *, {} AS place, {IDENTITY} AS database FROM (\n{}\n) installed) found ORDER BY 1, claim",
             place("schema"),
             self.values.fill(INSTALLED)
         )
     }
 }
 
-fn frame(values: Values, heading: &str, steps: [&str; 2]) -> String {
-    let (installed, steps) = (values.fill(INSTALLED), steps.map(|step| values.fill(step)));
+fn frame(values: Values, heading: &str, steps: &[&str]) -> String {
+    let installed = values.fill(INSTALLED);
+    let steps: Vec<_> = steps.iter().map(|step| values.fill(step)).collect();
     let values = values.with("heading", heading).with("installed", installed);
     values.with("steps", steps.join("\n\n")).fill(FRAME) + "\n"
 }
@@ -169,15 +180,20 @@ fn place(schema: &str) -> String {
     )
 }
 
-fn claim_command(layout: &Layout, schema: &Schema) -> String {
-    let mut command = String::from("rimeid sql --claim --store STORE");
+fn options(layout: &Layout, schema: &Schema) -> String {
+    let mut options = String::new();
     if *layout != Layout::DEFAULT {
-        command += &format!(" --layout={layout}");
+        options += &format!(" --layout={layout}");
     }
     if schema.name() != Schema::DEFAULT {
-        command += &format!(" --schema={}", schema.shell_word());
+        options += &format!(" --schema={}", schema.shell_word());
     }
-    command
+    options
+}
+
+/// A string literal with the command that prints a script, up to the database's identity.
+fn command(flag: &str, options: &str) -> String {
+    literal(&format!("rimeid sql{flag} --store STORE{options} --database="))
 }
 
 /// The node fields of `id`, joined from the high bit down.

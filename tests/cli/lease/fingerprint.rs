@@ -35,7 +35,7 @@ fn one_expected_fingerprint_serves_every_command_and_keeps_each_from_a_wrong_sto
         "nodes reserve 7",
         "nodes free 7",
         "nodes reset-quarantine",
-        "sql",
+        "sql --database 7/5",
         "doctor",
     ] {
         let run =

@@ -95,7 +95,9 @@ fn a_migration_is_always_the_same_and_needs_no_store() {
     // These would stand for parameters, to SQLAlchemy's `exec_driver_sql` and to its `text`.
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let is_named = |it: &[u8]| it[1] == b':' && it[0] != b':' && !is_word(it[0]) && is_word(it[2]);
-    for options in ["", "--spread", "--migration", "--claim"] {
+    for options in
+        ["--database 7/5", "--spread --database 7/5", "--migration", "--claim --database 7/5"]
+    {
         let script = user.run(&format!("sql {options}")).ends(0, "").out;
         assert!(!script.contains('%') && !script.as_bytes().windows(3).any(is_named), "{script}");
     }
@@ -115,9 +117,15 @@ fn sql_sets_a_node_id_aside_for_each_script() {
     }
     user.run(&format!("sql --schema {}", "n".repeat(64))).ends(2, "1 to 63 bytes");
     for (options, node) in [("", 1023), ("", 1022), ("--node 1023", 1023), ("--within 4..5", 4)] {
-        user.run(&format!("sql {options}")).ends(0, "").shows(&format!("with the node id {node} "));
+        user.run(&format!("sql --database 7/5 {options}"))
+            .ends(0, "")
+            .shows(&format!("with the node id {node} "));
     }
-    user.run("sql --within 4..5").ends(1, "no free node id");
+    user.run("sql --database 7/5 --within 4..5").ends(1, "no free node id");
+    user.run("sql").ends(2, "a node id is for one database");
+    for bad in ["orders", "7", "7/5/", "7/5/a'b", "mysql://app:hunter2@127.0.0.1/orders"] {
+        user.run(&format!("sql --database {bad}")).ends(2, "--database takes").lacks("hunter2");
+    }
     let states = user.run("nodes --json").objects();
     assert!(states.len() == 3 && states.iter().all(|node| node["state"] == "reserved"));
 }
@@ -152,8 +160,8 @@ fn a_range_is_set_aside_with_a_label_and_a_date_and_freed_at_once() {
     let user = User::new();
     let mut reserve = user.command("nodes reserve 0..3 --label");
     crate::finish(reserve.arg("orders database"), b"").ends(0, "");
-    user.run("sql --schema b\u{fc}ro").ends(0, "");
-    user.run("sql --label billing").ends(0, "");
+    user.run("sql --database 7/5 --schema b\u{fc}ro").ends(0, "");
+    user.run("sql --database 7/5 --label billing").ends(0, "");
     let listed = user.run("nodes --json").objects();
     assert_eq!([&listed[3]["label"], &listed[4]["label"]], ["billing", "rimeid sql, schema b?ro"]);
     let date = &listed[0]["since"].as_str().unwrap()[..10];

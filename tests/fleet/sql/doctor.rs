@@ -5,7 +5,7 @@ use std::process::Command;
 use rimeid_servers::Postgres;
 use serde_json::Value;
 
-use super::{RELEASED, rimeid};
+use super::{WORD_1, rimeid, sql_for};
 
 /// The findings of the check `database`, each as its grade and its words.
 fn findings(server: &Postgres, options: &[&str]) -> String {
@@ -29,13 +29,14 @@ fn assert_found(findings: String, grade: &str, words: &str) {
 fn a_node_id_must_still_be_set_aside_for_this_database() {
     let server = Postgres::start(None);
     let (url, sql) = (server.database("orders", ""), |options: &[&str]| rimeid(&server, options));
-    let run = |options: &[&str]| server.script_through(&url, &sql(options)).unwrap();
+    let run =
+        |options: &[&str]| server.script_through(&url, &sql_for(&server, &url, options)).unwrap();
     let doctor = || findings(&server, &["--database", &url]);
     assert_eq!(findings(&server, &[]), "");
     assert_found(doctor(), "fail", "has no next_id()");
-    run(&["sql", "--migration"]);
+    server.script_through(&url, &sql(&["sql", "--migration"])).unwrap();
     assert_found(doctor(), "fail", "has no node id");
-    run(&["sql", "--claim", "--label=orders"]);
+    run(&["--claim", "--label=orders", "--node=1023"]);
     assert_found(doctor(), "ok", "has the node id 1023, which is set aside for \"orders\"");
     assert_found(findings(&server, &["--database", &url, "--layout=twitter"]), "note", "layout");
 
@@ -45,9 +46,9 @@ fn a_node_id_must_still_be_set_aside_for_this_database() {
 
     sql(&["nodes", "free", "1023"]);
     assert_found(doctor(), "fail", "is not set aside");
-    sql(&["sql", "--label=billing"]);
+    sql(&["sql", "--label=billing", "--node=1023"]);
     assert_found(doctor(), "fail", "was set aside anew for \"billing\"");
-    run(&["sql", "--claim", "--node=1023"]);
+    run(&["--claim", "--node=1023"]);
     assert_found(doctor(), "ok", "1023");
 }
 
@@ -55,10 +56,10 @@ fn a_node_id_must_still_be_set_aside_for_this_database() {
 #[ignore = "needs PostgreSQL"]
 fn the_stores_own_database_is_checked_even_with_released_functions() {
     let server = Postgres::start(None);
-    server.script(RELEASED).unwrap();
+    server.script(WORD_1).unwrap();
     assert_found(findings(&server, &[]), "fail", "1023, which is not set aside");
     rimeid(&server, &["nodes", "reserve", "1023"]);
     assert_found(findings(&server, &[]), "ok", "1023, which is set aside");
-    server.script(&RELEASED.replace("\"rimeid\"", "tenant")).unwrap();
+    server.script(&WORD_1.replace("\"rimeid\"", "tenant")).unwrap();
     assert_found(findings(&server, &[]), "fail", "the schema tenant has too");
 }

@@ -107,7 +107,7 @@ fn a_pooler_carries_the_scripts_and_the_calls() {
     assert_refused(run(&inserts), "has no node id");
     // The pooler's sessions outlive a claim, and must not keep the node id that they knew.
     for node in ["1023", "1022"] {
-        run(&rimeid(&server, &["sql", TIGHT, "--claim"])).unwrap();
+        run(&rimeid(&server, &["sql", TIGHT, "--claim", "--node", node])).unwrap();
         thread::scope(|scope| {
             for _ in 0..6 {
                 scope.spawn(|| {

@@ -4,19 +4,18 @@ use std::thread;
 
 use rimeid_servers::{Postgres, wait_until};
 
-use super::{NEXT_NODE, RELEASED, assert_refused, assert_rising, numbers, rimeid};
+use super::{NEXT_NODE, WORD_1, assert_refused, assert_rising, numbers, rimeid, sql_for};
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_second_schema_is_refused_the_node_id_of_the_first() {
     let server = Postgres::start(None);
-    let sql = |options: &[&str]| rimeid(&server, &[&["sql"], options].concat());
-    let claimed = sql(&["--migration"]) + &sql(&["--claim", "--node=1023"]);
-    for (name, first) in [("a", RELEASED), ("b", &sql(&["--node=1023"])), ("c", &claimed)] {
+    for name in ["word_1", "today"] {
         let url = server.database(name, "");
+        let sql = |options: &[&str]| sql_for(&server, &url, options);
         let run = |script: &str| server.script_through(&url, script);
-        run(first).unwrap();
-        run(&sql(&["--schema=tenant", "--migration"])).unwrap();
+        run(&if name == "today" { sql(&["--node=1023"]) } else { WORD_1.into() }).unwrap();
+        run(&rimeid(&server, &["sql", "--schema=tenant", "--migration"])).unwrap();
         for options in [&["--schema=other"][..], &["--schema=tenant", "--claim"]] {
             let second = sql(&[options, &["--node=1023"]].concat());
             assert_refused(run(&second), "the schema rimeid has this node id already");
@@ -53,10 +52,12 @@ fn of_two_schemas_at_once_only_one_gets_the_node_id() {
 #[ignore = "needs PostgreSQL"]
 fn a_script_runs_again_after_a_dump_without_comments() {
     let server = Postgres::start(None);
-    let new = rimeid(&server, &["sql"]);
-    let other = rimeid(&server, &["sql", "--layout=twitter"]);
-    for (name, first) in [("a", RELEASED), ("b", &new)] {
+    for name in ["word_1", "today"] {
         let (url, copy) = (server.database(name, ""), server.database(&format!("{name}2"), ""));
+        let first =
+            if name == "today" { sql_for(&server, &url, &["--node=1023"]) } else { WORD_1.into() };
+        let [new, other] = ["--layout=default", "--layout=twitter"]
+            .map(|it| sql_for(&server, &copy, &[it, "--node=1023"]));
         let ahead = "SELECT setval('rimeid.word', (rimeid.next_id() >> 22) + 60000 << 12) \\gset";
         let last = server.script_through(&url, &format!("{first}{ahead}\nSELECT rimeid.next_id()"));
         server.script_through(&copy, &server.dump(&url, &["--no-comments"])).unwrap();

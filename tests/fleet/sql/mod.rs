@@ -4,6 +4,7 @@ mod claims;
 mod doctor;
 mod faults;
 mod installing;
+mod recipes;
 mod upgrades;
 
 use std::collections::HashSet;
@@ -20,8 +21,12 @@ use crate::serve::{Server, python_client};
 const TIGHT: &str = "--layout=time:41,node:10,sequence:2";
 
 /// What the release `47ceef0` prints with the node id 1023, for the default layout and for `TIGHT`.
-const RELEASED: &str = include_str!("../../fixtures/sql-word-1.sql");
-const RELEASED_TIGHT: &str = include_str!("../../fixtures/sql-word-1-tight.sql");
+const WORD_1: &str = include_str!("../../fixtures/sql-word-1.sql");
+const WORD_1_TIGHT: &str = include_str!("../../fixtures/sql-word-1-tight.sql");
+
+/// What the release `e1b7550` prints with the node id 1023: as `sql`, and as `sql --claim`.
+const WORD_2: &str = include_str!("../../fixtures/sql-word-2.sql");
+const WORD_2_CLAIM: &str = include_str!("../../fixtures/sql-word-2-claim.sql");
 
 const NEXT_NODE: &str = "SELECT rimeid.id_node(rimeid.next_id())";
 
@@ -30,6 +35,25 @@ fn rimeid(server: &Postgres, words: &[&str]) -> String {
     let output = command.args(words).args(["--store", &server.url()]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
+}
+
+/// What `rimeid sql` prints for the database at `url`.
+fn sql_for(server: &Postgres, url: &str, options: &[&str]) -> String {
+    rimeid(server, &[&["sql", "--database", url], options].concat())
+}
+
+/// What the command prints that `error` tells its reader to run.
+fn follow(server: &Postgres, error: &str) -> String {
+    let command = error.lines().next().unwrap().split_once("prints: rimeid ").unwrap().1;
+    let words = command.split(' ').filter(|it| !["--store", "STORE"].contains(it));
+    rimeid(server, &words.collect::<Vec<_>>())
+}
+
+/// The `sql` blocks under a heading of the manual.
+fn recipe(heading: &str) -> Vec<&'static str> {
+    let section = include_str!("../../../docs/sql.md").split_once(heading).unwrap().1;
+    let blocks = section.split("\n## ").next().unwrap().split("```sql").skip(1);
+    blocks.map(|block| block.split("```").next().unwrap()).collect()
 }
 
 fn with_functions(options: &[&str]) -> Postgres {
@@ -126,8 +150,7 @@ fn a_cancelled_call_leaves_no_lock_and_a_caller_needs_no_rights() {
     let script = format!("BEGIN; SET statement_timeout = 100; {} {locks}", cancelled.repeat(10));
     assert_eq!(numbers(&server, &script), [0]);
 
-    let page = include_str!("../../../docs/sql.md");
-    server.script(page.split("```sql").nth(1).unwrap().split("```").next().unwrap()).unwrap();
+    server.script(recipe("# IDs from PostgreSQL")[0]).unwrap();
     server.psql("CREATE ROLE clerk; GRANT INSERT ON orders TO clerk");
     server.script("SET ROLE clerk; INSERT INTO orders (item) VALUES ('jam')").unwrap();
     let plan = "SET enable_seqscan = off; \

@@ -1,4 +1,4 @@
-//! Today's script over the released one, and the other way round.
+//! Today's scripts over what each release installed.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,12 +7,12 @@ use std::thread;
 use rimeid_servers::{Postgres, wait_until};
 
 use super::{
-    NEXT_NODE, RELEASED, RELEASED_TIGHT, TIGHT, assert_refused, assert_rising, numbers, rimeid,
-    some_ids,
+    NEXT_NODE, TIGHT, WORD_1, WORD_1_TIGHT, WORD_2, WORD_2_CLAIM, assert_refused, assert_rising,
+    numbers, rimeid, some_ids,
 };
 
 /// Runs each of `scripts` while four connections insert, and sees each connection's IDs rise.
-fn run_among_inserts(server: &Postgres, scripts: &[&str]) {
+pub(super) fn run_among_inserts(server: &Postgres, scripts: &[&str]) {
     server.psql("CREATE TABLE IF NOT EXISTS t (id bigint PRIMARY KEY DEFAULT rimeid.next_id())");
     let inserts = "INSERT INTO t SELECT FROM generate_series(1, 20) RETURNING id;".repeat(10);
     let is_done = AtomicBool::new(false);
@@ -39,16 +39,18 @@ fn run_among_inserts(server: &Postgres, scripts: &[&str]) {
 
 #[test]
 #[ignore = "needs PostgreSQL and libfaketime"]
-fn each_script_goes_on_above_the_other_while_others_insert() {
-    for (released, layout) in [(RELEASED, "--layout=default"), (RELEASED_TIGHT, TIGHT)] {
+fn the_script_goes_on_above_each_released_one_while_others_insert() {
+    let default = "--layout=default";
+    for (released, layout) in [(WORD_1, default), (WORD_1_TIGHT, TIGHT), (WORD_2, default)] {
         let mut server = Postgres::start(None);
         let new = rimeid(&server, &["sql", layout, "--node=1023"]);
-        server.script(released).unwrap();
-        // The last ID is of the present, and then a minute ahead of the clock.
-        for offset in [60.0, 0.0] {
-            server.shift_clock(offset);
-            run_among_inserts(&server, &[released, &new, released, &new, released]);
-        }
+        // The last ID is a minute ahead of the clock.
+        server.shift_clock(60.0);
+        server.script(&format!("{released}{NEXT_NODE}")).unwrap();
+        let last = some_ids(&server, 1, "COMMIT")[0];
+        server.shift_clock(0.0);
+        run_among_inserts(&server, &[&new, &new]);
+        assert_rising(&[last, numbers(&server, "SELECT min(id) FROM t")[0]]);
     }
 }
 
@@ -56,7 +58,7 @@ fn each_script_goes_on_above_the_other_while_others_insert() {
 #[ignore = "needs PostgreSQL"]
 fn a_released_call_that_is_under_way_shares_the_word() {
     let server = Postgres::start(None);
-    server.script(RELEASED_TIGHT).unwrap();
+    server.script(WORD_1_TIGHT).unwrap();
     server.psql("ALTER FUNCTION rimeid.next_id RENAME TO released");
     server.script(&rimeid(&server, &["sql", TIGHT])).unwrap();
     server.psql("CREATE TABLE t (id bigint PRIMARY KEY)");
@@ -73,21 +75,35 @@ fn a_released_call_that_is_under_way_shares_the_word() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_claim_before_the_migration_leaves_no_gap() {
+fn the_migration_keeps_only_a_node_id_that_was_claimed() {
     let server = Postgres::start(None);
     let migration = rimeid(&server, &["sql", "--migration"]);
-    server.script(RELEASED).unwrap();
-    let another = rimeid(&server, &["sql", "--claim", "--node=7"]);
-    assert_refused(server.script(&another), "would keep its own node id");
-    run_among_inserts(&server, &[&rimeid(&server, &["sql", "--claim", "--node=1023"]), &migration]);
-    assert_eq!(server.value(NEXT_NODE), "1023");
-
     // Every database that ran one of these may have its node id.
-    for (name, script) in [("a", RELEASED), ("b", &rimeid(&server, &["sql"]))] {
+    for (name, script) in [("a", WORD_1), ("b", WORD_2)] {
         let url = server.database(name, "");
         assert!(server.warnings(&url, &format!("{script}{migration}")).contains("sql --claim"));
         assert_refused(server.script_through(&url, NEXT_NODE), "has no node id");
     }
+
+    server.script(WORD_1).unwrap();
+    let claim = rimeid(&server, &["sql", "--claim", "--node=7"]);
+    assert_refused(server.script(&claim), "sql --migration` first");
+    server.psql("ALTER DATABASE postgres SET neon.timeline_id = 'b93d'");
+    server.script(&format!("{WORD_2}{WORD_2_CLAIM}")).unwrap();
+    run_among_inserts(&server, &[&migration]);
+    assert_eq!(server.value(NEXT_NODE), "1023");
+    server.psql("ALTER DATABASE postgres SET neon.timeline_id = '4b45'");
+    assert_refused(server.script(NEXT_NODE), "is a copy");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_last_releases_functions_take_a_claim() {
+    let server = Postgres::start(None);
+    server.script(WORD_2).unwrap();
+    let claim = rimeid(&server, &["sql", "--claim", "--node=7"]);
+    run_among_inserts(&server, &[&claim, &rimeid(&server, &["sql", "--migration"])]);
+    assert_eq!(server.value(NEXT_NODE), "7");
 }
 
 #[test]
@@ -97,7 +113,7 @@ fn the_owner_and_the_grants_stay_when_another_role_upgrades() {
     server.psql("CREATE ROLE owner; CREATE ROLE guest; GRANT CREATE ON DATABASE postgres TO owner");
     let close =
         "GRANT USAGE ON SCHEMA rimeid TO guest; REVOKE ALL ON FUNCTION rimeid.next_id FROM PUBLIC";
-    server.script(&format!("SET ROLE owner; {RELEASED} {close}")).unwrap();
+    server.script(&format!("SET ROLE owner; {WORD_1} {close}")).unwrap();
     let mut ids = some_ids(&server, 2, "COMMIT");
     server.script(&rimeid(&server, &["sql"])).unwrap();
     ids.extend(some_ids(&server, 2, "COMMIT"));

@@ -6,15 +6,15 @@ DECLARE
     is_installed boolean := false;
     -- The layout, and the node id if there is one.
     claim jsonb := '{unclaimed}';
-    had_node_id boolean := false;
-    older_node_bits text;
-    here text;
+    has_node_id boolean := false;
+    this_database text;
     word text := {word};
     word_note text;
     definer regrole;
     item record;
 BEGIN
 PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+this_database := {identity};
 
 -- Two runs at once take turns. One that keeps its first snapshot would not see what the other did.
 IF NOT pg_try_advisory_xact_lock(1919511909, 0) THEN
@@ -32,19 +32,15 @@ LOOP
             RAISE 'this schema has the functions of another layout; use another schema';
         END IF;
         is_installed := true;
-        had_node_id := had_node_id OR item.node_bits IS NOT NULL;
-        IF item.claim IS NULL THEN
-            older_node_bits := item.node_bits;
-        ELSE
-            claim := item.claim;
-        END IF;
+        has_node_id := has_node_id OR item.node_bits IS NOT NULL;
+        claim := coalesce(item.claim::jsonb, claim);
     ELSIF item.has_this_layout AND item.node_bits = {node_bits} THEN
         RAISE USING MESSAGE = 'the schema ' || item.schema || ' has this node id already, and two would repeat '
             || 'each other''s IDs; call ' || item.schema || '.next_id(), or take another node id';
     END IF;
 END LOOP;
 
--- The sequence that older scripts know is called `word`. If something of yours has that name, it gets another.
+-- The sequence `word` has its layout for a comment. If something of yours has that name, it gets another.
 word_note := (SELECT obj_description(oid, 'pg_class') FROM pg_class WHERE oid = to_regclass(word) AND relkind = 'S');
 IF word_note ~ '-[0-9]+ns-[0-9]+$' THEN
     IF word_note <> '{shape}' THEN

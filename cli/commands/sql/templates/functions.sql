@@ -3,7 +3,7 @@ IF to_regnamespace({schema_text}) IS NULL THEN
 END IF;
 
 -- A slot is a tick and a sequence number in one integer. Three sequences, which no rollback undoes, hand them out:
---   the word     All slots up to it are taken. It only rises, and only under the lock. Older scripts use it alone.
+--   the word     All slots up to it are taken. It only rises, and only under the lock.
 --   the gate     The last tick that was taken whole, to be handed out without the lock.
 --   the counter  Hands out that tick's slots. Whatever it counts beyond them is thrown away.
 IF to_regclass(word) IS NULL THEN
@@ -24,21 +24,16 @@ END IF;
 CREATE OR REPLACE FUNCTION {schema}.next_id_node(claim jsonb) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS {body}
 DECLARE
-    command CONSTANT text := {claim_command};
-    copied CONSTANT text := 'this is a copy of the database that was given the node id ' || (claim->>'node');
-    moved CONSTANT text := 'If it replaces that database, as after pg_upgrade, add --node ' || (claim->>'node') || '.';
+    this_database CONSTANT text := {identity};
+    advice CONSTANT text := 'run in it the SQL that this prints: ' || {claim_command} || this_database;
 BEGIN
     IF claim->'node' IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has no node id yet; ' || advice;
+    ELSIF (claim->>'database' = this_database AND claim->>'place' = {place}) IS NOT TRUE THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'this database has no node id yet; run in it the SQL that this prints: ' || command;
-    ELSIF claim->>'place' = {place} THEN
-        NULL;
-    ELSIF (claim->'copies_fail')::boolean THEN
-        RAISE object_not_in_prerequisite_state USING HINT = moved,
-            MESSAGE = copied || ', and needs its own; run in it the SQL that this prints: ' || command;
-    ELSE
-        RAISE WARNING USING HINT = moved,
-            MESSAGE = copied || ', and repeats its IDs; run in it the SQL that this prints: ' || command;
+            MESSAGE = 'this is a copy of the database that was given the node id ' || (claim->>'node')
+                || ', and needs its own; ' || advice,
+            HINT = 'If it replaces that database, as after pg_upgrade, add --node ' || (claim->>'node') || '.';
     END IF;
     RETURN (claim->'node_bits')::bigint;
 END {body};

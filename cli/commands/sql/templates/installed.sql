@@ -1,5 +1,5 @@
-    -- What scripts have installed in this database: a claim, or the one function of an older script. They are
-    -- read and not called, since anyone may have written them. A dump keeps their text, with or without comments.
+    -- What scripts have installed in this database: a claim, or the first release's next_id() with its node id
+    -- inlined. They are read and not called, since anyone may have written them. A dump keeps their text.
     SELECT pronamespace::regnamespace AS schema,
         strpos(prosrc, '"layout": "{shape}"') > 0 OR inlined_bits IS NOT NULL AS has_this_layout,
         coalesce(substring(prosrc FROM '"node_bits": ([0-9]+)'), inlined_bits) AS node_bits,
