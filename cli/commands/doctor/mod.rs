@@ -5,6 +5,8 @@ mod database;
 mod environment;
 #[cfg(feature = "etcd")]
 mod etcd;
+#[cfg(unix)]
+mod folder;
 mod machine;
 mod store;
 #[cfg(test)]
@@ -12,6 +14,7 @@ mod tests;
 
 use std::fs;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -63,7 +66,8 @@ type Finding = (String, Grade);
 pub fn run(args: &Args) -> Outcome {
     let config = config(&[&args.layout, &args.store, &args.lease])?;
     let layout = config.layout()?;
-    let setup = ExaminedStore::new(&config, ChosenStore::open(&config)?.store)?;
+    let chosen = ChosenStore::open(&config)?;
+    let setup = ExaminedStore::new(&config, Arc::clone(&chosen.store))?;
     #[cfg(feature = "postgres-no-provider")]
     let database = database::Database::choose(args.database.as_deref(), &config)?;
     let mut report = Report { json: args.json, has_failed: false, printed: Ok(()) };
@@ -79,6 +83,10 @@ pub fn run(args: &Args) -> Outcome {
 
     let inspection = setup.inspect();
     report.add("store", setup.reach(&inspection));
+    #[cfg(unix)]
+    if let Some(location) = chosen.store.location() {
+        report.add("folder", folder::owner_is_locked_out(location.as_ref()));
+    }
     report.add("fingerprint", setup.fingerprint(&inspection));
     report.add("quarantine", setup.quarantine(&inspection));
     report.add("durability", setup.durability());

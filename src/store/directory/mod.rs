@@ -1,6 +1,7 @@
 //! The embedded store: a file for each record.
 
 mod file_system;
+mod ownership;
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use self::ownership::Inherit;
 use super::deadline::Requests;
 use super::{Durability, Name, Store, StoreError};
 use crate::os;
@@ -20,6 +22,9 @@ const MAX_RECORD: u64 = 64 * 1024;
 ///
 /// A record is replaced by renaming a synced file over it, under a lock that the OS drops when a
 /// process dies. So a crash at any moment leaves the old record or the new one.
+///
+/// On Unix, what it makes gets the owner, group and permissions of the folder that it is in. So a run
+/// as root leaves nothing that the folder's owner cannot use.
 ///
 /// A folder or an unreadable file in a record's place reads as a text that starts `not a record`,
 /// and is never replaced. Other keys are not affected.
@@ -75,7 +80,9 @@ impl Store for Directory {
     fn list(&self, namespace: &Name) -> Result<Vec<(Name, String)>, StoreError> {
         self.request(namespace, |folder| {
             let mut records = Vec::new();
-            for entry in unless_missing(fs::read_dir(folder))?.into_iter().flatten() {
+            for entry in
+                unless_missing(fs::read_dir(folder)).map_err(at(folder))?.into_iter().flatten()
+            {
                 let entry = entry?;
                 // Locks and unfinished files start with a dot, which no name does.
                 if let Ok(key) = entry.file_name().to_string_lossy().parse::<Name>() {
@@ -100,7 +107,8 @@ impl Store for Directory {
             if expected.is_none() {
                 create(folder)?;
             }
-            let Some(_lock) = Lock::take(&folder.join(format!(".{key}.lock")), deadline)? else {
+            let lock = folder.join(format!(".{key}.lock"));
+            let Some(_lock) = Lock::take(&lock, deadline).map_err(at(&lock))? else {
                 return Ok(false);
             };
             let found = read(&path)?;
@@ -113,11 +121,9 @@ impl Store for Directory {
                 return Err(io::Error::new(io::ErrorKind::AlreadyExists, why));
             }
             let unfinished = folder.join(format!(".{key}.new"));
-            let mut file = File::create(&unfinished)?;
-            file.write_all(new.as_bytes())?;
-            file.sync_all()?;
-            fs::rename(unfinished, path)?;
-            os::sync_directory(folder)?;
+            write(&unfinished, &new).map_err(at(&unfinished))?;
+            fs::rename(unfinished, &path).map_err(at(&path))?;
+            os::sync_directory(folder).map_err(at(folder))?;
             Ok(true)
         })
     }
@@ -148,6 +154,23 @@ fn path_of(folder: &Path, name: &Name) -> io::Result<PathBuf> {
     Ok(folder.join(name.as_str()))
 }
 
+/// Names the file in an error.
+fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| {
+        let is_denied = error.kind() == io::ErrorKind::PermissionDenied;
+        let advice = if is_denied { "; the store's folder must belong to this user" } else { "" };
+        io::Error::new(error.kind(), format!("{}: {error}{advice}", path.display()))
+    }
+}
+
+/// What a crash left at `path` may be another user's, so it is not written over.
+fn write(path: &Path, text: &str) -> io::Result<()> {
+    unless_missing(fs::remove_file(path))?;
+    let mut file = ownership::create_file(path)?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()
+}
+
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -174,7 +197,9 @@ impl Content {
 
 fn read(path: &Path) -> io::Result<Option<Content>> {
     // An error here is the folder's, and so no single record's.
-    let Some(entry) = unless_missing(fs::symlink_metadata(path))? else { return Ok(None) };
+    let Some(entry) = unless_missing(fs::symlink_metadata(path)).map_err(at(path))? else {
+        return Ok(None);
+    };
     // Checked before opening, which would hang on a pipe.
     if !(entry.is_file() || entry.is_symlink() && path.is_file()) {
         return Ok(Some(Content::Stray("it is not a file".into())));
@@ -187,7 +212,7 @@ fn read(path: &Path) -> io::Result<Option<Content>> {
             Content::Record(String::from_utf8_lossy(line).into_owned())
         })),
         Err(error) if is_the_files_fault(&error) => Ok(Some(Content::Stray(error.to_string()))),
-        Err(error) => Err(error),
+        Err(error) => Err(at(path)(error)),
     }
 }
 
@@ -201,7 +226,7 @@ fn is_the_files_fault(error: &io::Error) -> bool {
 /// Makes `folder` exist durably. Whoever made it may have died before syncing, so the path is
 /// synced even if it is there.
 fn create(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
+    ownership::create_folder(folder, Inherit::OwnerAndMode).map_err(at(folder))?;
     for parent in folder.ancestors().skip(1) {
         match os::sync_directory(parent) {
             // Nobody with our rights made a directory that we cannot read or that is read-only.
@@ -223,20 +248,30 @@ struct Lock(File);
 impl Lock {
     /// `None` if the folder does not exist.
     fn take(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
-        let opened = File::options().create(true).truncate(false).write(true).open(path);
-        let Some(file) = unless_missing(opened)? else { return Ok(None) };
+        let Some(file) = unless_missing(Self::open(path))? else { return Ok(None) };
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Self(file))),
                 Err(TryLockError::Error(error)) => return Err(error),
                 Err(TryLockError::WouldBlock) if Instant::now() >= deadline => {
-                    let why =
-                        format!("another process has kept {} locked too long", path.display());
+                    let why = "another process has kept it locked too long";
                     return Err(io::Error::new(io::ErrorKind::ResourceBusy, why));
                 }
                 Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),
             }
         }
+    }
+
+    fn open(path: &Path) -> io::Result<File> {
+        use io::ErrorKind::{AlreadyExists, PermissionDenied};
+        let existing = match ownership::create_file(path) {
+            Err(error) if error.kind() == AlreadyExists => File::options().write(true).open(path),
+            made => return made,
+        };
+        // Only NFS needs the right to write for a lock, and another user's file may not give it.
+        existing.or_else(|error| {
+            if error.kind() == PermissionDenied { File::open(path) } else { Err(error) }
+        })
     }
 }
 

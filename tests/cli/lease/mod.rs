@@ -6,3 +6,5 @@ mod doctor;
 mod fingerprint;
 mod move_store;
 mod nodes;
+#[cfg(unix)]
+mod owners;
