@@ -136,6 +136,11 @@ fn a_server_that_can_lose_a_commit_is_refused() {
 
     server.sql("SET GLOBAL read_only = ON");
     assert_fails(&server.url(), StoreError::transient, "read_only");
+    // As a reader of Aurora is. A server starts so only after a clean shutdown.
+    let mut reader = MariaDb::start();
+    reader.shut_down();
+    reader.restart_with(&["--innodb-read-only"]);
+    assert_fails(&reader.url(), StoreError::transient, "read_only");
     server.crash();
     assert_fails(&server.url(), StoreError::no_answer, "refused");
 }

@@ -312,3 +312,29 @@ fn large_batches_are_swapped() {
     let server = Postgres::start(None);
     bears_large_batches(&patient(&server.url()));
 }
+
+/// Each provider is a real server with the setting that tells it from others.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_providers_own_set_up_raises_no_alarm() {
+    let primary = Postgres::start(None);
+    let (url, _read_replica) = (plain_role(&primary), primary.replica());
+    let is_at_risk = || matches!(patient(&url).durability(), Ok(Durability::AtRisk(_)));
+    wait_until("the replica was seen", is_at_risk);
+    let set = |setting| {
+        primary.psql(&format!(
+            "ALTER DATABASE postgres RESET ALL; ALTER DATABASE postgres SET {setting}"
+        ))
+    };
+    for setting in
+        ["cloudsql.iam_authentication = off", "rds.extensions = 'hstore'", "azure.extensions = ''"]
+    {
+        set(setting);
+        assert_finds(&patient(&url), Durability::Unknown, "promoting a read replica");
+    }
+    primary.set("fsync", "off");
+    primary.set("full_page_writes", "off");
+    assert!(is_at_risk());
+    set("neon.timeline_id = 'b93d7329d4488763'");
+    assert_eq!(patient(&url).durability(), Ok(Durability::Sound));
+}

@@ -121,6 +121,10 @@ impl MariaDb {
         self.server = None;
     }
 
+    pub fn shut_down(&mut self) {
+        self.server.take().map(|server| server.end(libc::SIGTERM));
+    }
+
     pub fn restart(&mut self) {
         self.restart_with(&[]);
     }

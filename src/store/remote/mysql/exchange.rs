@@ -113,7 +113,7 @@ async fn look_around(
     let is_in_a_cluster = server.is_on(IS_IN_A_CLUSTER);
 
     // A replica's reads can be stale, and it lets an administrator write.
-    if !["0", "OFF"].contains(&&*text(found, 0)) {
+    if !["0", "OFF"].contains(&&*text(found, 0)) || server.is_on(sql::INNODB_READ_ONLY) {
         return Err(StoreError::transient("the server is read_only; give the primary's address"));
     }
     let has_earlier_request = if is_in_a_cluster {

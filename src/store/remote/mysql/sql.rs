@@ -33,6 +33,9 @@ const CLIENT_TIMEOUTS: [&str; 2] = ["wait_timeout", "net_write_timeout"];
 /// transaction starts. Otherwise a read can miss a write that another member has acknowledged.
 pub(super) const SYNC_WAIT: &str = "wsrep_sync_wait";
 
+/// A reader of Aurora has this on, and `read_only` off.
+pub(super) const INNODB_READ_ONLY: &str = "innodb_read_only";
+
 /// It would hide rows of an answer, so a request lifts it.
 const ROW_LIMIT: &str = "sql_select_limit";
 
@@ -62,7 +65,13 @@ pub(super) fn look_around(holder: i64) -> String {
         tag(holder),
         own.join(", "),
         u64::MAX,
-        show_settings(&[IS_IN_A_CLUSTER, SYNC_WAIT, SEMI_SYNC, WAITS_WITH_NO_REPLICA]),
+        show_settings(&[
+            INNODB_READ_ONLY,
+            IS_IN_A_CLUSTER,
+            SYNC_WAIT,
+            SEMI_SYNC,
+            WAITS_WITH_NO_REPLICA
+        ]),
     )
 }
 
