@@ -1,4 +1,5 @@
 //! Moving on from a server that is down, for a store whose URL names several.
+#![cfg_attr(not(any(feature = "etcd", feature = "postgres-no-provider")), allow(dead_code))]
 
 use std::fmt::Display;
 use std::sync::atomic::AtomicUsize;

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "etcd")]
 pub(super) mod etcd;
-#[cfg(any(feature = "etcd", feature = "postgres-no-provider"))]
+#[cfg(any(feature = "etcd", feature = "postgres-no-provider", feature = "redis-no-provider"))]
 mod failover;
 #[cfg(feature = "kubernetes-no-provider")]
 pub(super) mod kubernetes;

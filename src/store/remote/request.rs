@@ -39,6 +39,7 @@ pub(crate) struct OwnedSwap {
 }
 
 /// A row of an answer.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Row {
     pub(crate) key: String,
     pub(crate) value: String,

@@ -14,3 +14,4 @@ mod postgres_tls;
 mod postgres_url;
 mod postgres_waits;
 mod redis;
+mod redis_failover;

@@ -30,7 +30,9 @@ fn a_url_that_cannot_be_honoured_is_refused_and_not_echoed() {
     for (url, words) in [
         ("redis://hunter2@127.0.0.1", "needs a password"),
         ("redis://:hunter2@127.0.0.1/orders", "database's number"),
-        ("redis://:hunter2@127.0.0.1,127.0.0.2", "one server"),
+        ("redis://127.0.0.1?master=ids%26sentinel_password:hunter2", "master has letters"),
+        ("redis://127.0.0.1?sentinel_password=hunter2", "need the option master"),
+        ("redis://:hunter2@127.0.0.1?master=a&master=b", "at most once"),
         ("redis://:hunter2@", "not host:port"),
         ("redis://127.0.0.1?password=hunter2", "options are"),
         ("redis://:hunter2@127.0.0.1?cacert=ca.pem", "need TLS"),
@@ -41,6 +43,8 @@ fn a_url_that_cannot_be_honoured_is_refused_and_not_echoed() {
         assert!(said.contains(words) && !said.contains("hunter"), "{said}");
     }
     assert_eq!(format!("{:?}", patient("REDISS://app:hunter2@[::1]/3")), "rediss://[::1]:6379/3");
+    let watched = patient("redis://127.0.0.1,[::1]:7?sentinel_password=hunter2&master=ids");
+    assert_eq!(format!("{watched:?}"), "redis://127.0.0.1:26379,[::1]:7/0?master=ids");
 }
 
 #[test]
@@ -156,7 +160,7 @@ fn what_is_no_primary_or_has_no_room_says_so() {
 
     let member =
         Redis::start_with(None, &format!("--cluster-enabled yes --cluster-port {}", free_port()));
-    assert_fails(&member.url(), StoreError::permanent, "Cluster");
+    assert_fails(&member.url(), StoreError::no_answer, "the cluster is down");
 }
 
 #[test]

@@ -13,11 +13,16 @@ pub struct Certificates(TempDir);
 
 impl Certificates {
     pub fn generate() -> Self {
+        Self::generate_for("IP:127.0.0.1,DNS:localhost")
+    }
+
+    /// With only these alternative names.
+    pub fn generate_for(names: &str) -> Self {
         let this = Self(tempfile::tempdir().unwrap());
         this.make("-subj /CN=authority -keyout ca-key.pem -out ca.pem");
         this.make(&format!(
             "-subj /O=rimeid -keyout key.pem -out cert.pem {SIGNED} \
-             -addext subjectAltName=IP:127.0.0.1,DNS:localhost"
+             -addext subjectAltName={names}"
         ));
         this
     }

@@ -1,8 +1,8 @@
 //! Redis, with a password and, if asked, TLS. If `RIMEID_TEST_VALKEY` names Valkey's server, that runs
 //! in its place.
 
-use std::env;
 use std::process::Command;
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -14,6 +14,8 @@ pub struct Redis {
     folder: TempDir,
     port: u16,
     options: Vec<String>,
+    program: &'static str,
+    password: Option<&'static str>,
 }
 
 impl Redis {
@@ -36,7 +38,27 @@ impl Redis {
             "--bind 127.0.0.1 --unixsocket socket --requirepass hunter2 {listen} {options}"
         );
         let options = all.split_whitespace().map(String::from).collect();
-        let mut this = Self { server: None, folder: tempfile::tempdir().unwrap(), port, options };
+        let (folder, password) = (tempfile::tempdir().unwrap(), Some("hunter2"));
+        let mut this =
+            Self { server: None, folder, port, options, program: "redis-server", password };
+        this.restart();
+        this
+    }
+
+    /// A Sentinel that watches this server under the name `ids`, with a quorum of two.
+    pub fn sentinel(&self, password: Option<&'static str>) -> Self {
+        let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+        let login = password.map(|it| format!("requirepass {it}")).unwrap_or_default();
+        let settings = format!(
+            "bind 127.0.0.1\nport {port}\nunixsocket socket\n{login}\n\
+             sentinel monitor ids 127.0.0.1 {} 2\nsentinel auth-pass ids hunter2\n\
+             sentinel down-after-milliseconds ids 2000\nsentinel failover-timeout ids 4000\n",
+            self.port
+        );
+        fs::write(folder.path().join("sentinel.conf"), settings).unwrap();
+        let options = vec!["sentinel.conf".into(), "--sentinel".into()];
+        let mut this =
+            Self { server: None, folder, port, options, program: "redis-sentinel", password };
         this.restart();
         this
     }
@@ -65,7 +87,7 @@ impl Redis {
     pub fn restart(&mut self) {
         self.crash();
         let mut server =
-            Command::new(env::var("RIMEID_TEST_VALKEY").unwrap_or("redis-server".into()));
+            Command::new(env::var("RIMEID_TEST_VALKEY").unwrap_or(self.program.into()));
         self.server =
             Some(Process::start_quietly(server.args(&self.options).current_dir(&self.folder)));
         wait_until("Redis answered", || self.try_command("PING").is_ok_and(|said| said == "PONG"));
@@ -73,7 +95,8 @@ impl Redis {
 
     fn try_command(&self, command: &str) -> Result<String, String> {
         let mut client = Command::new("redis-cli");
-        client.args(["-s", "socket"]).env("REDISCLI_AUTH", "hunter2").current_dir(&self.folder);
+        client.args(["-s", "socket"]).current_dir(&self.folder);
+        client.envs(self.password.map(|password| ("REDISCLI_AUTH", password)));
         Ok(attempt(client.args(command.split_whitespace()))?.trim().into())
     }
 }

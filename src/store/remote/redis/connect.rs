@@ -1,8 +1,9 @@
-//! Opening a connection to a primary, and what its errors mean.
+//! Opening a connection to one server, and what its errors mean.
 
 use std::collections::HashMap;
 use std::error::Error as _;
 use std::io;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use redis::aio::MultiplexedConnection;
@@ -11,53 +12,114 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
-use super::url::RedisUrl;
+use super::url::{Login, RedisUrl};
 use crate::store::StoreError;
 use crate::store::remote::tls;
+use crate::store::remote::url::Endpoint;
+
+/// What a server says that it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Primary,
+    Replica,
+    /// A primary or a replica, which redirects what it must not answer.
+    Cluster,
+    Sentinel,
+}
+
+pub(super) struct Link {
+    pub(super) connection: MultiplexedConnection,
+    pub(super) endpoint: Endpoint,
+    pub(super) mode: Mode,
+}
+
+impl Link {
+    pub(super) async fn open(
+        url: &RedisUrl,
+        endpoint: &Endpoint,
+        login: &Login,
+    ) -> Result<Self, StoreError> {
+        let mut connection = connect(url, endpoint, login).await?;
+        let about: HashMap<String, Value> =
+            redis::cmd("HELLO").arg(2).query_async(&mut connection).await.map_err(explain)?;
+        let is = |field, word: &str| about.get(field) == Some(&Value::BulkString(word.into()));
+        let mode = match () {
+            () if is("mode", "sentinel") => Mode::Sentinel,
+            () if is("mode", "cluster") => Mode::Cluster,
+            () if is("role", "master") => Mode::Primary,
+            () => Mode::Replica,
+        };
+        Ok(Self { connection, endpoint: endpoint.clone(), mode })
+    }
+
+    /// Selects the URL's database, if this server may serve it.
+    pub(super) async fn select(mut self, url: &RedisUrl) -> Result<Self, StoreError> {
+        match self.mode {
+            Mode::Sentinel => Err(StoreError::permanent(
+                "the server is a Sentinel; add the primary's name, as in ?master=mymaster",
+            )),
+            // A replica's reads can be stale, and it may be set to take writes that it later loses.
+            Mode::Replica => Err(StoreError::transient("the server is a replica, not the primary")),
+            _ if url.database == 0 => Ok(self),
+            Mode::Cluster => Err(StoreError::permanent("in a cluster, the database must be 0")),
+            Mode::Primary => {
+                let mut select = redis::cmd("SELECT");
+                select.arg(url.database).exec_async(&mut self.connection).await.map_err(explain)?;
+                Ok(self)
+            }
+        }
+    }
+
+    pub(super) fn needs_a_password() -> StoreError {
+        StoreError::permanent("the server needs a password")
+    }
+}
 
 /// The client could open the socket too, but for TLS it needs a crypto provider to be installed for
 /// the whole process.
-pub(super) async fn open(url: Arc<RedisUrl>) -> Result<MultiplexedConnection, StoreError> {
-    let (host, port) = (url.endpoint.host.clone(), url.endpoint.port);
-    let socket = TcpStream::connect((&*host, port)).await.map_err(StoreError::from_io)?;
-    socket.set_nodelay(true).map_err(StoreError::from_io)?;
-    let Some(paths) = &url.tls else { return greet(socket, &url).await };
+async fn connect(
+    url: &RedisUrl,
+    endpoint: &Endpoint,
+    login: &Login,
+) -> Result<MultiplexedConnection, StoreError> {
+    let socket = async || {
+        let socket = TcpStream::connect((&*endpoint.host, endpoint.port)).await?;
+        socket.set_nodelay(true).map(|()| socket)
+    };
+    let Some(paths) = &url.tls else {
+        return log_in(socket().await.map_err(StoreError::from_io)?, login).await;
+    };
     // The files are read for each connection, so renewed ones are picked up.
     let config = tls::client_from_files(paths).map_err(StoreError::permanent)?;
     let connector = TlsConnector::from(Arc::new(config));
-    let name = host.try_into().map_err(StoreError::permanent)?;
-    greet(connector.connect(name, socket).await.map_err(StoreError::from_io)?, &url).await
+    let handshake = async |name: String| {
+        let name =
+            name.try_into().map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
+        connector.connect(name, socket().await?).await
+    };
+    // A managed cluster gives its members' IP addresses, and has one certificate, for the URL's name.
+    let is_unnamed = endpoint.host.parse::<IpAddr>().is_ok() && !url.endpoints.contains(endpoint);
+    let stream = match handshake(endpoint.host.clone()).await {
+        Err(refusal) if is_unnamed && refusal.kind() == io::ErrorKind::InvalidData => {
+            handshake(url.endpoints[0].host.clone()).await
+        }
+        stream => stream,
+    };
+    log_in(stream.map_err(StoreError::from_io)?, login).await
 }
 
-async fn greet(
+async fn log_in(
     socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    url: &RedisUrl,
+    Login { user, password }: &Login,
 ) -> Result<MultiplexedConnection, StoreError> {
     let login = RedisConnectionInfo::default().set_skip_set_lib_name();
-    let login = url.user.iter().fold(login, RedisConnectionInfo::set_username);
-    let login = url.password.iter().fold(login, RedisConnectionInfo::set_password);
+    let login = user.iter().fold(login, RedisConnectionInfo::set_username);
+    let login = password.iter().fold(login, RedisConnectionInfo::set_password);
     // The bridge keeps the time.
     let config = AsyncConnectionConfig::new().set_response_timeout(None);
-    let (mut connection, driver) =
+    let (connection, driver) =
         MultiplexedConnection::new_with_config(&login, socket, config).await.map_err(explain)?;
     tokio::spawn(driver);
-
-    let about: HashMap<String, Value> =
-        redis::cmd("HELLO").arg(2).query_async(&mut connection).await.map_err(explain)?;
-    let is = |field, word: &str| about.get(field) == Some(&Value::BulkString(word.into()));
-    if is("mode", "sentinel") || is("mode", "cluster") {
-        return Err(StoreError::permanent(
-            "Sentinel and Cluster are not supported; give the address of a server that stands alone",
-        ));
-    }
-    // A replica's reads can be stale, and it may be set to take writes that it later loses.
-    if !is("role", "master") {
-        return Err(StoreError::transient("the server is a replica; give the primary's address"));
-    }
-    if url.database != 0 {
-        let mut select = redis::cmd("SELECT");
-        select.arg(url.database).exec_async(&mut connection).await.map_err(explain)?;
-    }
     Ok(connection)
 }
 
@@ -70,11 +132,13 @@ pub(super) fn explain(error: RedisError) -> StoreError {
         (ErrorKind::AuthenticationFailed, _) | (_, Some("WRONGPASS")) => {
             StoreError::permanent("the server refuses the user or the password, or has none")
         }
-        (_, Some("NOAUTH")) => StoreError::permanent("the server needs a password"),
+        (_, Some("NOAUTH")) => Link::needs_a_password(),
         (_, Some("NOPERM" | "WRONGTYPE" | "DENIED")) => StoreError::permanent(said),
         (_, Some("LOADING" | "BUSY" | "READONLY" | "OOM" | "MISCONF" | "NOREPLICAS")) => {
             StoreError::transient(said)
         }
+        (_, Some("CLUSTERDOWN" | "MASTERDOWN")) => StoreError::no_answer(said),
+        (_, Some("TRYAGAIN")) => StoreError::transient(said),
         (_, Some(_)) if said.contains("max number of clients") => StoreError::transient(said),
         (_, Some(_)) => StoreError::new(said),
         (ErrorKind::Parse, _) => StoreError::permanent("the answer is not that of a Redis server"),

@@ -1,7 +1,10 @@
 //! A store in hashes of Redis or Valkey.
 
+mod client;
+mod cluster;
 mod commands;
 mod connect;
+mod discovery;
 mod durability;
 mod url;
 
@@ -9,15 +12,16 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use redis::aio::MultiplexedConnection;
-
+use self::client::Client;
+use self::discovery::Discovery;
 use self::url::RedisUrl;
 use super::request::{Request, Row, Server, store_for_server};
 use crate::error::Error;
 use crate::store::Bridge;
 use crate::store::StoreError;
 
-/// A store in Redis 6 or later, or in Valkey. Each namespace is the hash `rimeid:NAMESPACE`.
+/// A store in Redis 6 or later, or in Valkey: one server, a Redis Cluster, or the primary that
+/// Sentinels name. Each namespace is the hash `rimeid:NAMESPACE`.
 ///
 /// **Redis forgets by default.** A server that is not shown to sync each write and keep its keys
 /// [may forget](crate::store::Durability::Forgets). It gives no tickets, and node ids only to a lease with the
@@ -29,21 +33,25 @@ use crate::store::StoreError;
 /// store works inside and outside a tokio runtime, and in a child of `fork`.
 #[derive(Clone)]
 pub struct Redis {
-    url: Arc<RedisUrl>,
-    bridge: Bridge<MultiplexedConnection>,
+    discovery: Arc<Discovery>,
+    bridge: Bridge<Client>,
 }
 
 impl Redis {
     /// A store at `redis://user:password@host:port/database`, or `rediss://...` for TLS. It is not
     /// contacted yet.
     ///
+    /// For a cluster, give one or more of its members, with commas between. For Sentinel, give the
+    /// Sentinels and the primary's name: `redis://:password@one,two,three?master=mymaster`.
+    ///
     /// # Errors
     ///
     /// If the URL is malformed, or has an option that the store cannot honour.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let url = Arc::new(RedisUrl::parse(url).map_err(|why| Error::setting("store", why))?);
-        let theirs = Arc::clone(&url);
-        Ok(Self { url, bridge: Bridge::new(move || connect::open(Arc::clone(&theirs))) })
+        let url = RedisUrl::parse(url).map_err(|why| Error::setting("store", why))?;
+        let discovery = Arc::new(Discovery::new(url));
+        let theirs = Arc::clone(&discovery);
+        Ok(Self { discovery, bridge: Bridge::new(move || Client::connect(Arc::clone(&theirs))) })
     }
 
     /// Sets how long a request may take, connecting included. The default is 3 s.
@@ -55,9 +63,7 @@ impl Redis {
 
 impl Server for Redis {
     fn send(&self, request: Request) -> Result<Vec<Row>, StoreError> {
-        self.bridge.run(async move |mut connection| {
-            commands::run(&mut connection, &request).await.map_err(connect::explain)
-        })
+        self.bridge.run(move |client| client.run(request))
     }
 
     fn address(&self) -> Option<String> {
@@ -70,7 +76,10 @@ store_for_server!(Redis);
 /// Shows where the store is, and no password.
 impl fmt::Debug for Redis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let RedisUrl { tls, endpoint, database, .. } = &*self.url;
-        write!(f, "redis{}://{endpoint}/{database}", if tls.is_some() { "s" } else { "" })
+        let RedisUrl { tls, endpoints, database, sentinel, .. } = &self.discovery.url;
+        let scheme = if tls.is_some() { "rediss" } else { "redis" };
+        let servers: Vec<_> = endpoints.iter().map(ToString::to_string).collect();
+        write!(f, "{scheme}://{}/{database}", servers.join(","))?;
+        sentinel.iter().try_for_each(|sentinel| write!(f, "?master={}", sentinel.master))
     }
 }
