@@ -206,7 +206,7 @@ fn node_of_id(layout: &Layout, others: [Field; 2]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use std::time::{Duration, UNIX_EPOCH};
 
     use super::*;
 
