@@ -5,21 +5,24 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::SystemTime;
 
 use axum::Router;
 use axum::body::{Body, HttpBody};
-use axum::http::header::{CACHE_CONTROL, CONNECTION};
-use axum::http::{HeaderValue, Request, StatusCode};
+use axum::http::header::{CACHE_CONTROL, CONNECTION, HOST};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, Request, StatusCode, Version};
 use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{self, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::activity::{Activity, GRACE, Observed, Wait};
+use super::bare_refusal::Intercepted;
 use super::listener::Stream;
 use super::reply::Refusal;
 
@@ -47,7 +50,8 @@ impl Http {
 
     /// Answers requests until the connection ends or is dismissed.
     pub async fn converse(&self, mut stream: Pin<Box<dyn Stream>>, activity: &Activity) {
-        let io = TokioIo::new(Observed { stream: stream.as_mut(), activity });
+        let (observed, mut unparsed) = (Observed { stream: stream.as_mut(), activity }, None);
+        let io = TokioIo::new(Intercepted { stream: observed, status: &mut unparsed });
         let service = service_fn(|request| self.answer(request, activity));
         // hyper's own time-out cannot tell an idle client from a slow one, and sends no 408.
         let connection = http1::Builder::new()
@@ -58,11 +62,18 @@ impl Http {
         let wait = tokio::select! {
             // A request that has just come is answered, and so undoes a dismissal.
             biased;
-            _ = connection => return,
-            wait = activity.dismissed() => wait,
+            _ = connection => None,
+            wait = activity.dismissed() => Some(wait),
         };
-        if wait == Wait::RestOfRequest {
-            let _ = timeout(GRACE, stream.write_all(too_slow().as_bytes())).await;
+        let too_slow = (wait == Some(Wait::RestOfRequest)).then_some(StatusCode::REQUEST_TIMEOUT);
+        if let Some(status) = unparsed.or(too_slow) {
+            let refuse = async {
+                stream.write_all(refusal_of_an_unread_request(status).as_bytes()).await?;
+                stream.shutdown().await?;
+                // To close with bytes unread would reset the connection, and could lose the reply.
+                io::copy(&mut stream, &mut io::sink()).await
+            };
+            let _ = timeout(GRACE, refuse).await;
         }
     }
 
@@ -72,7 +83,7 @@ impl Http {
         activity: &Activity,
     ) -> Result<Response, Infallible> {
         let (head, body) = request.into_parts();
-        let checked = check_empty(body).await;
+        let checked = check_empty(body).await.and_then(|()| check_host(&head));
         activity.begin_answer();
         let is_whole = checked.is_ok();
         let Ok(mut reply) = match checked {
@@ -86,6 +97,20 @@ impl Http {
         }
         activity.end_answer();
         Ok(reply)
+    }
+}
+
+/// RFC 9112, 3.2. Its value is not compared with anything, and HTTP/1.0 may leave it out.
+fn check_host(head: &Parts) -> Result<(), Refusal> {
+    let is_valid = |host: &[u8]| {
+        // Clients of a Unix socket send its path, percent-encoded or not, or nothing.
+        host.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'@')
+    };
+    let mut hosts = head.headers.get_all(HOST).iter();
+    match (hosts.next(), hosts.next()) {
+        (None, _) if head.version < Version::HTTP_11 => Ok(()),
+        (Some(host), None) if is_valid(host.as_bytes()) => Ok(()),
+        _ => Err(Refusal::bad("give one Host header, with a host and perhaps a port")),
     }
 }
 
@@ -105,13 +130,18 @@ async fn check_empty(mut body: Incoming) -> Result<(), Refusal> {
     }
 }
 
-/// The whole of a 408, since hyper replies only to a request that it has read.
-fn too_slow() -> String {
-    let status = StatusCode::REQUEST_TIMEOUT;
-    let body = Refusal::new(status, "too_slow", "the request came too slowly").record();
+/// The whole reply, since hyper passes ours on only for a request that it has read.
+fn refusal_of_an_unread_request(status: StatusCode) -> String {
+    let (name, cause) = match status {
+        StatusCode::REQUEST_TIMEOUT => ("too_slow", "the request came too slowly"),
+        StatusCode::BAD_REQUEST => ("bad_request", "the request is not valid HTTP/1.1"),
+        _ => ("too_large", "the request's head is too large"),
+    };
+    let body = Refusal::new(status, name, cause).record();
     format!(
         "HTTP/1.1 {status}\r\ncontent-type: application/json\r\ncache-control: no-store\r\n\
-         connection: close\r\ncontent-length: {}\r\n\r\n{body}",
-        body.len()
+         connection: close\r\ncontent-length: {}\r\ndate: {}\r\n\r\n{body}",
+        body.len(),
+        httpdate::fmt_http_date(SystemTime::now())
     )
 }

@@ -1,6 +1,7 @@
 //! `rimeid serve`
 
 mod activity;
+mod bare_refusal;
 mod connections;
 mod http;
 mod id_list;

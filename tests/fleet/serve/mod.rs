@@ -72,13 +72,12 @@ impl Server {
     }
 
     fn ask_with(&self, request: &str, body: &str) -> (u16, String) {
-        let head =
-            format!("{request} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
+        let head = format!(
+            "{request} HTTP/1.1\r\nhost: ids\r\nconnection: close\r\ncontent-length: {}",
+            body.len()
+        );
         let reply = until_closed(self.send(&format!("{head}\r\n\r\n{body}")));
-        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
-        assert!(head.contains("cache-control: no-store"), "{head}");
-        assert_eq!(head.contains("retry-after"), &head[9..12] == "503", "{head}");
-        (head[9..12].parse().unwrap(), body.into())
+        status_and_body(&reply)
     }
 
     fn ids(&self, query: &str) -> Vec<String> {
@@ -86,6 +85,17 @@ impl Server {
         assert_eq!(status, 200, "{body}");
         ids_in(&body)
     }
+}
+
+/// Checks what the manual promises of every reply.
+#[track_caller]
+fn status_and_body(reply: &str) -> (u16, String) {
+    let (head, body) = reply.split_once("\r\n\r\n").unwrap();
+    assert!(head.contains("cache-control: no-store") && head.contains("\ndate: "), "{head}");
+    let status = head[9..12].parse().unwrap();
+    assert_eq!(head.contains("retry-after"), status == 503, "{head}");
+    assert!(status < 400 || serde_json::from_str::<Value>(body).unwrap()["name"].is_string());
+    (status, body.into())
 }
 
 /// What comes before the server closes the connection, or resets it over bytes that it did not read.

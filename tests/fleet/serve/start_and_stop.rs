@@ -43,7 +43,7 @@ fn a_unix_socket_replaces_only_a_dead_one_and_is_removed_at_the_end() {
         let process = Process::start_quietly(&mut command(&folder, "unix:socket"));
         wait_until("it listened", || UnixStream::connect(&path).is_ok());
         let mut socket = UnixStream::connect(&path).unwrap();
-        socket.write_all(b"POST /ids HTTP/1.1\r\n\r\n").unwrap();
+        socket.write_all(b"POST /ids HTTP/1.1\r\nhost: ids\r\n\r\n").unwrap();
         assert!(next_reply(&mut socket).unwrap().starts_with("HTTP/1.1 200"));
         process
     };
@@ -81,7 +81,7 @@ fn sigterm_lets_a_request_finish_and_releases_the_lease() {
     let layout = "time:41,node:10,sequence:2";
     let server = Server::start(&["--layout", layout]);
     let mut slow = server
-        .send("POST /ids?count=2000 HTTP/1.1\r\nexpect: 100-continue\r\ncontent-length: 2\r\n\r\n");
+        .send("POST /ids?count=2000 HTTP/1.1\r\nhost: ids\r\nexpect: 100-continue\r\ncontent-length: 2\r\n\r\n");
     slow.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
     let idle = server.send("");
     let Server { process, address, folder } = server;
