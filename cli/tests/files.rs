@@ -177,7 +177,7 @@ fn a_path_is_guessed_only_where_it_is_plain() {
     assert_reads(&[
         ("", "[@a]\n[@b]\n", "1:@a 2:@b", "those at the path \"1\""),
         ("", "{\"post\": @a}", "1:@a", "those at the path \"post\""),
-        ("", "[[7]]", "", "not clear which path holds the IDs; give --column one of these: \"1\""),
+        ("", "[[7]]", "", "no path is named id or has long IDs; give --column one of these: \"1\""),
         ("", "{\"a\": @a, \"b\": @b, \"c\": 7, \"d\": []}", "", "\"a\", \"b\"$"),
         ("", "{\"n\": 7; \"id\": @a}", "", "is not JSON"),
         ("", "{\"ID\": \"x\", \"id\": @a}", "1:@a", ""),

@@ -10,7 +10,7 @@ use rimeid::uuid::Uuid;
 use rimeid::{Encoding, Layout, Prefix, prefixed, typeid};
 
 use super::rounding::Rounding;
-use super::shape::{self, LONG};
+use super::shape::{self, LONG, TRY_SCAN};
 use super::shown::quote;
 
 /// No ID is longer, even in a URL.
@@ -80,7 +80,19 @@ impl Parser {
     /// As [`parse`](Self::parse), for a cell that may be empty.
     #[inline]
     pub fn cell(&self, text: &str) -> Row {
-        if text.len() < LONG && is_missing(text) { Ok(None) } else { self.parse(text).map(Some) }
+        if text.len() < LONG && is_missing(text) {
+            return Ok(None);
+        }
+        self.parse(text).map(Some).map_err(|invalid| self.advise(invalid, text))
+    }
+
+    /// Names the scan, if that would find an ID in the `text` that was refused.
+    #[cold]
+    pub fn advise(&self, mut invalid: Invalid, text: &str) -> Invalid {
+        if invalid.rounded_by.is_none() && self.ids(text).any(|id| self.parse(id).is_ok()) {
+            invalid.why += &format!("; {TRY_SCAN}");
+        }
+        invalid
     }
 
     /// How much of an ID `text` is: its length if it is one, and 0 if it is none.

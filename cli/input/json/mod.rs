@@ -9,6 +9,7 @@ use self::survey::Survey;
 use self::walk::Walker;
 use super::lines::Lines;
 use super::search::{Columns, Notes, Search, Visit};
+use super::shape::TRY_SCAN;
 use super::shown::quote;
 use super::table::decoration::{is_decoration, is_footer};
 
@@ -107,9 +108,9 @@ fn read_lines(mut lines: Lines, found: &mut Selection, visit: Visit) -> Result<(
             walked = walked.and_then(|()| walker.push(piece, &mut |at, it| found.meet(at, it)));
         }
         match walked.and_then(|()| walker.finish()) {
-            Err(why) => found.replace_with(format!("{} is not JSON: {why}", quote(line))),
+            Err(why) => found.refuse(line, format!("{} is not JSON: {why}", quote(line))),
             Ok(()) if line.contains(['{', '[']) || is_decoration(line) || is_footer(line) => {}
-            Ok(()) => found.replace_with(format!("{} is not JSON", quote(line))),
+            Ok(()) => found.refuse(line, format!("{} is not JSON", quote(line))),
         }
         found.pass_on(number, visit)?;
     }
@@ -118,7 +119,8 @@ fn read_lines(mut lines: Lines, found: &mut Selection, visit: Visit) -> Result<(
 
 fn read_documents(mut lines: Lines, found: &mut Selection, visit: Visit) -> Result<(), String> {
     let (mut walker, mut piece, mut last) = (Walker::new(found.wanted, false), Vec::new(), 1);
-    let refusal = |number, why| format!("line {number} is not JSON that can be read: {why}");
+    let refusal =
+        |number, why| format!("line {number} is not JSON that can be read: {why}; {TRY_SCAN}");
     while let (number, Some(_)) = (lines.number(), lines.append_piece(&mut piece)?) {
         walker.push(&piece, &mut |at, it| found.meet(at, it)).map_err(|it| refusal(number, it))?;
         piece.clear();

@@ -41,9 +41,10 @@ impl<'a> Selection<'a> {
         self.seen.rows.drain(..len).try_for_each(|row| visit(line, row))
     }
 
-    /// Drops what was found in a value that ended badly.
-    pub fn replace_with(&mut self, why: String) {
-        (self.seen.rows, self.seen.bytes) = (vec![Err(why.into())], None);
+    /// Drops what was found in a line that ended badly.
+    pub fn refuse(&mut self, line: &str, why: String) {
+        let invalid = self.search.parser.advise(why.into(), line);
+        (self.seen.rows, self.seen.bytes) = (vec![Err(invalid)], None);
     }
 
     pub fn meet(&mut self, path: &str, event: Event<'_>) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::walk::{Event, Walker};
 use crate::input::id::Parser;
 use crate::input::lines::MAX_LINE;
-use crate::input::shape::{LONG, TRY_SCAN};
+use crate::input::shape::{LONG, TRY_SCAN, is_a_time};
 use crate::input::shown::quote;
 use crate::input::table::names::names_ids;
 
@@ -19,11 +19,13 @@ pub struct Survey {
     pub is_malformed: bool,
 }
 
-/// How many of a path's values are IDs, and how many of those are long ones.
+/// How many of a path's values are IDs, and how many of those are long ones. `mistakable` counts the
+/// long ones that could as well be times.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     ids: usize,
     long: usize,
+    mistakable: usize,
 }
 
 impl Survey {
@@ -34,7 +36,7 @@ impl Survey {
             let walked = walker.push(text.as_bytes(), &mut |path, event| {
                 let Event::Value(text, cell) = event else { return };
                 let path = cell.map_or(path.into(), |number| format!("{path}.{number}"));
-                survey.count(path.trim_start_matches('.'), parser.weight(text));
+                survey.count(path.trim_start_matches('.'), parser.weight(text), text);
             });
             survey.is_malformed |= walked.is_err();
             survey.is_partial = !is_lines && !walker.is_outside() && head.len() >= MAX_LINE / 2;
@@ -42,12 +44,13 @@ impl Survey {
         survey
     }
 
-    fn count(&mut self, path: &str, weight: usize) {
+    fn count(&mut self, path: &str, weight: usize, text: &str) {
         let has_room = self.paths.len() < MAX_PATHS && path.len() < 1000;
         if has_room || self.has(path) || path.eq_ignore_ascii_case("id") {
             let tally = self.paths.entry(path.into()).or_default();
             tally.ids += usize::from(weight > 0);
             tally.long += usize::from(weight >= LONG);
+            tally.mistakable += usize::from(weight >= LONG && is_a_time(text));
         }
     }
 
@@ -73,12 +76,25 @@ impl Survey {
             // One long value fills the first part.
             _ if self.paths.is_empty() && self.is_partial => Ok(("id".into(), None)),
             (None, _) if self.paths.keys().all(String::is_empty) => Ok((String::new(), None)),
-            (None | Some(0), [(path, _)]) if self.paths.len() == 1 || names_ids(path) => Ok((
-                (*path).clone(),
-                Some(format!("the IDs are those at the path {}", quote(path))),
-            )),
+            (None | Some(0), [(path, tally)])
+                if self.paths.len() == 1 || names_ids(path) || tally.mistakable == 0 =>
+            {
+                Ok((
+                    (*path).clone(),
+                    Some(format!("the IDs are those at the path {}", quote(path))),
+                ))
+            }
             // The reading will tell what is wrong.
             (_, []) if self.is_malformed => Ok(("id".into(), None)),
+            (Some(1), [(path, _)]) => Err(format!(
+                "it is not clear which path holds the IDs; give --column \"id\" or {}",
+                quote(path)
+            )),
+            (_, [(path, _)]) => Err(format!(
+                "the only long numbers are at {}, and read as times; if they are IDs, give that to --column",
+                quote(path)
+            )),
+            (_, []) => Err(format!("no path is named id or has long IDs; {}", self.advice())),
             _ => Err(format!("it is not clear which path holds the IDs; {}", self.advice())),
         }
     }

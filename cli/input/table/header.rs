@@ -3,7 +3,10 @@
 //! Each line that has the column's name, with each delimiter, is a possible [`Plan`]. The one that has
 //! IDs beneath it wins.
 
+use std::ops::Range;
+
 use super::decoration::is_footer;
+use super::headings::{self, Heading};
 use super::names::{self, is_a_name, names_ids};
 use super::place::IdPosition;
 use super::record::{Record, words};
@@ -97,7 +100,7 @@ impl Head<'_> {
         let any = |test: fn(&str) -> bool| self.lines.iter().copied().any(test);
         if any(|line| line.starts_with("-[ RECORD") || line.contains(". row ****")) {
             let advice = "print a table, without psql's \\x or mysql's \\G";
-            return Err(format!("it has a line for each field; {advice}"));
+            return Err(format!("it has a line for each field; {advice}. Or {TRY_SCAN}"));
         } else if any(|line| line.trim_start().starts_with("[1] ")) && column.is_none() {
             return Ok(Plan { place: IdPosition::Vector, header: None });
         }
@@ -181,7 +184,20 @@ impl Head<'_> {
         let is_boxed = |line: &str| line.starts_with('|') && line.ends_with('|');
         let edge = |line: &str| usize::from(delimiter == b'|' && is_boxed(line.trim()));
         let mut headless: Option<(usize, IdPosition)> = None;
+        let mut has_headings = false;
         for (at, (line, row)) in self.lines.iter().zip(rows).enumerate() {
+            // A header comes again where files were joined.
+            let is_new = !self.lines[..at].contains(line) && self.counts[at] == 0;
+            if is_aligned && is_new && line.trim().contains("  ") && self.lines_up(at) {
+                let span = self.heading(at, column, row)?;
+                let is_found = span.is_some();
+                plans.extend(span.map(|it| Plan { place: below(line, it), header: Some(at) }));
+                // A count of words would be another column's number.
+                has_headings = true;
+                if is_found || matches!(column, Column::At(_)) {
+                    continue;
+                }
+            }
             let index = match column {
                 Column::Named(name) => names::find(row, name, delimiter)?,
                 Column::At(index) => {
@@ -193,14 +209,16 @@ impl Head<'_> {
                     is_a_name(row, index, parser).then_some(index)
                 }
             };
-            // A header comes again where files were joined.
-            let is_new = !self.lines[..at].contains(line) && self.counts[at] == 0;
             let Some(index) = index.filter(|_| is_new) else { continue };
             let mut add = |place| plans.push(Plan { place, header: Some(at) });
-            if let Some((start, name)) = words(line).nth(index).filter(|_| is_aligned) {
-                let is_last = words(line).count() == index + 1;
-                let end = if is_last { usize::MAX } else { start + name.chars().count() };
-                add(IdPosition::Below(start..end));
+            let is_a_heading = || match column {
+                Column::Named(_) => true,
+                Column::At(_) => headings::is_word_for_word(&self.headings(at), index),
+            };
+            if let Some((start, name)) =
+                words(line).nth(index).filter(|_| is_aligned && is_a_heading())
+            {
+                add(below(line, start..start + name.chars().count()));
                 // A count of words would slip past a blank cell.
                 if self.lines_up(at) {
                     continue;
@@ -216,8 +234,33 @@ impl Head<'_> {
                 add(cell(index + 1, row.len() + 1));
             }
         }
-        plans.extend(headless.map(|(_, place)| Plan { place, header: None }));
+        plans.extend(
+            headless.filter(|_| !has_headings).map(|(_, place)| Plan { place, header: None }),
+        );
         Ok(plans)
+    }
+
+    fn headings(&self, header: usize) -> Vec<Heading> {
+        let below = self.lines.iter().zip(&self.counts).skip(header + 1);
+        let is_a_row = |line, ids| if self.has_long_ids() { ids > 0 } else { !is_footer(line) };
+        let rows = below.filter(|(line, ids)| is_a_row(line, **ids)).map(|(line, _)| *line);
+        headings::split(self.lines[header], &rows.collect::<Vec<_>>())
+    }
+
+    /// Which characters of line `header`, whose words are `row`, are the heading of `column`.
+    fn heading(
+        &self,
+        header: usize,
+        column: Column,
+        row: &Record,
+    ) -> Result<Option<Range<usize>>, String> {
+        let all = self.headings(header);
+        Ok(match column {
+            Column::Named(name) => headings::named(self.lines[header], &all, name),
+            Column::At(index) => headings::numbered(&all, index)?
+                .filter(|heading| is_a_name(row, heading.first_word, self.search.parser))
+                .map(|heading| heading.span.clone()),
+        })
     }
 
     /// Whether there are long IDs below line `header`, and each starts or ends where a name does.
@@ -256,4 +299,10 @@ impl Head<'_> {
             characters: below.iter().sum(),
         }
     }
+}
+
+/// What stands below these characters of `header`.
+fn below(header: &str, span: Range<usize>) -> IdPosition {
+    let is_last = words(header).all(|(at, _)| at < span.end);
+    IdPosition::Below(span.start..if is_last { usize::MAX } else { span.end })
 }

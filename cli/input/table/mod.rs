@@ -2,6 +2,7 @@
 
 pub mod decoration;
 mod header;
+mod headings;
 pub mod names;
 mod place;
 mod record;

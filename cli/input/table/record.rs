@@ -47,7 +47,8 @@ impl Record {
     /// What `text` holds. In its place, `Err` has the width that this record should have had.
     pub fn row(&self, text: Result<&str, usize>, parser: &Parser) -> Row {
         let why = |all| format!("the table has {all} cells in a row, and this one {}", self.len());
-        parser.cell(text.map_err(why)?)
+        let all = || self.cells().collect::<Vec<_>>().join(" ");
+        parser.cell(text.map_err(|width| parser.advise(why(width).into(), &all()))?)
     }
 
     pub fn len(&self) -> usize {

@@ -11,7 +11,7 @@ use super::place::IdPosition;
 use super::record::{Record, Splitter, words};
 use crate::input::id::{AnyId, Invalid, Parser, Row, Value};
 use crate::input::search::{Notes, Visit};
-use crate::input::shape::LONG;
+use crate::input::shape::{LONG, TRY_SCAN};
 
 /// More lines of text than this are no footer.
 const MAX_HELD: usize = 50;
@@ -73,7 +73,9 @@ impl<'a> Rows<'a> {
             return Ok(());
         } else if !self.splitter.is_whole() && self.looks_like_a_row(line) {
             let quote = format!("a quote that opens on line {}", self.splitter.started);
-            return Err(format!("line {number} looks like a row, but is inside {quote}"));
+            return Err(format!(
+                "line {number} looks like a row, but is inside {quote}; {TRY_SCAN}"
+            ));
         }
         match self.place {
             IdPosition::Cell { .. } if !self.splitter.push_line(number, line)? => Ok(()),

@@ -76,8 +76,8 @@ fn json_that_is_unclear_or_damaged_says_so() {
     on(export, "audit").ends(1, r#"one of these: "posts.by.id", "posts.id", "id""#);
     on(export, "audit --column post.id").ends(1, r#"nothing is at the path "post.id"; give"#);
     on(export, "audit --column posts.by").ends(1, "a longer path");
-    on(r#"[{"at": 1700000000000, "n": 1}]"#, "audit").ends(1, "not clear");
-    on("[[@a, 1], [@b, 2]]", "audit").ends(1, "not clear");
+    on(r#"[{"at": 1700000000000, "n": 1}]"#, "audit").ends(1, "read as times");
+    on("[[@a, 1], [2, @b]]", "audit").ends(1, "--column takes only one of");
     assert_eq!(
         on("[\n{\"id\": @a},\n{\"id\": 172455", "audit").ends(1, "line 3").ends(1, "cut short").out,
         ""

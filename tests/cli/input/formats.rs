@@ -209,3 +209,58 @@ fn every_command_takes_files_and_unpacks_gzip() {
     user.run("decode ids.gz bad").ends(1, "bad, line 1").shows(B);
     user.run("decode lost.csv").ends(1, "lost.csv: cannot open it");
 }
+
+#[test]
+fn a_heading_of_several_words_is_one_column() {
+    let left = "Post ID              Reply to             Parent ID\n\
+                @a  @b  @a\n\
+                @b  @b  @a\n";
+    let right = format!(
+        "{:>19}  {:>19}  {:>19}\n@a  @b  @a\n@b  @b  @a\n",
+        "Post ID", "Reply to", "Parent ID"
+    );
+    let centred = format!(
+        "{:^19}  {:^19}  {:^19}\n@a  @b  @a\n@b  @b  @a\n",
+        "Post ID", "Reply to", "Parent ID"
+    );
+    for file in [left, &right, &centred] {
+        for (column, ids) in [(1, "@a @b"), (2, "@b @b"), (3, "@a @a")] {
+            assert_eq!(read(file, &format!("--column {column}")), ids, "{file}");
+        }
+        on(file, "audit --column 4").ends(1, "no column");
+    }
+    let mut by_name = User::new().command("convert --to decimal --column");
+    let file = left.replace("@a", A).replace("@b", B);
+    let found = finish(by_name.current_dir(".").arg("reply to"), file.as_bytes());
+    assert_eq!(found.out, format!("{B}\n{B}\n"));
+
+    assert_eq!(read("Order no  Parent\n12345678  7\n12345679  8\n", "--column 2"), "7 8");
+    assert_eq!(read("Name       Post\nAnn Smith  @a\nBo Li      @b\n", "--column 2"), "@a @b");
+    // The second word may head a column that is empty.
+    let unclear = "Item no  Post                 Parent\n7        @a  @b\n8        @a  @b\n";
+    on(unclear, "audit --column 3").ends(1, "may be one heading or two");
+    assert_eq!(read(unclear, "--column parent"), "@b @b");
+}
+
+#[test]
+fn a_refusal_of_text_with_ids_in_it_names_the_scan() {
+    for (file, options) in [
+        ("story,posts\ns1,@a\t@b\ns2,@a\n", "--column posts"),
+        ("E:\\saved\\@a_1.jpg\nE:\\saved\\@b_1.jpg\nE:\\saved\\@a_2.jpg\n", ""),
+        ("id,n\n@a,1\n@b,1,@a\n", "--format csv"),
+        ("{\"id\": \"@a @b\"}\n{\"id\": @a}\n", ""),
+        ("{\"id\": @a}\n{\"id\": @b}\n{\"id\": @a\n", ""),
+        ("-[ RECORD 1 ]\nid | @a\nto | @b\nby | @a\n", ""),
+    ] {
+        on(file, &format!("audit --layout twitter {options}")).ends(1, "--format scan");
+        assert_eq!(read(file, "--format scan"), "@a @b @a");
+    }
+    on("@a\nnonsense\n@b\n", "audit").ends(1, "line 2").lacks("--format scan");
+}
+
+#[test]
+fn the_only_path_with_ids_is_read_whatever_its_name() {
+    let links = r#"{"id": "likes", "items": ["https://a.example/s/@a", "https://a.example/s/@b"]}"#;
+    assert_eq!(read(links, ""), "@a @b");
+    on(r#"{"id": 7, "items": [@a, @b]}"#, "audit").ends(1, "--column \"id\" or \"items\"");
+}
