@@ -173,6 +173,16 @@ impl fmt::Debug for Override<'_> {
 macro_rules! calls_of {
     ($kind:ident) => {
         impl<S> Global<$kind<S>> {
+            /// Issues an ID.
+            ///
+            /// # Errors
+            ///
+            /// As [`Generator::next_id`], and before [`init`](Self::init).
+            #[inline(always)]
+            pub fn next_id(&self) -> Result<Id<S>, Error> {
+                self.get()?.next_id()
+            }
+
             /// As [`Generator::health`]. Before [`init`](Self::init) it is not ready.
             pub fn health(&self) -> Health {
                 self.get().map_or_else(Health::of_failure, $kind::health)
@@ -228,16 +238,6 @@ calls_of!(Generator);
 calls_of!(Sharded);
 
 impl<S> Global<Generator<S>> {
-    /// Issues an ID.
-    ///
-    /// # Errors
-    ///
-    /// As [`Generator::next_id`], and before [`init`](Self::init).
-    #[inline(always)]
-    pub fn next_id(&self) -> Result<Id<S>, Error> {
-        self.get()?.next_id()
-    }
-
     /// Issues an ID from this thread's own [`Local`](crate::Local) handle. Across threads these IDs
     /// are **ordered by tick only**.
     ///

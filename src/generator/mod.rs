@@ -5,6 +5,7 @@ mod append_only;
 mod backfill;
 mod block;
 mod builder;
+mod calls;
 mod configured;
 mod global;
 mod handle;

@@ -1,16 +1,12 @@
 //! The generator with a word for each core.
 
-use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Block, Builder};
+use super::Builder;
+use super::calls::calls;
 use crate::engine::Engine;
-use crate::engine::word::Want;
 use crate::error::Error;
-use crate::report::health::{Health, Stats};
-use crate::value::id::Id;
-use crate::value::layout::Layout;
-use crate::value::scheme::{Scheme, Standard, assert_same_layout};
+use crate::value::scheme::Standard;
 
 /// A generator with a shard for each core, so that threads share no cache line.
 ///
@@ -50,116 +46,12 @@ impl Sharded {
     }
 }
 
+calls!(Sharded, Engine::next_of_many);
+
 impl<S> Sharded<S> {
-    pub(crate) fn on(engine: Engine) -> Self {
-        Self { engine, scheme: PhantomData }
-    }
-
-    /// As [`Generator::next_id`](crate::Generator::next_id).
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    #[inline(always)]
-    pub fn next_id(&self) -> Result<Id<S>, Error> {
-        match self.engine.next_of_many(Want::ONE) {
-            Some(run) => Ok(Id::trusted(run.first)),
-            None => Ok(Id::trusted(self.engine.wait(Want::ONE)?.first)),
-        }
-    }
-
-    /// As [`Generator::try_next_id`](crate::Generator::try_next_id).
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    #[inline(always)]
-    pub fn try_next_id(&self) -> Result<Id<S>, Error> {
-        match self.engine.next_of_many(Want::ONE) {
-            Some(run) => Ok(Id::trusted(run.first)),
-            None => Ok(Id::trusted(self.engine.try_everywhere(Want::ONE)?.first)),
-        }
-    }
-
-    /// As [`Generator::next_id_async`](crate::Generator::next_id_async).
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    #[cfg(feature = "tokio")]
-    pub async fn next_id_async(&self) -> Result<Id<S>, Error> {
-        match self.engine.next_of_many(Want::ONE) {
-            Some(run) => Ok(Id::trusted(run.first)),
-            None => Ok(Id::trusted(self.engine.wait_async(Want::ONE).await?.first)),
-        }
-    }
-
-    /// As [`Generator::reserve`](crate::Generator::reserve). A block comes from one shard.
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    #[inline]
-    pub fn reserve(&self, count: usize) -> Result<Block<S>, Error> {
-        Block::reserve(&self.engine, count)
-    }
-
-    /// As [`Generator::fill`](crate::Generator::fill).
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    pub fn fill(&self, ids: &mut [Id<S>]) -> Result<(), Error> {
-        Block::fill(&self.engine, ids)
-    }
-
     /// Its node ids. With a lease on any free ones, they can change.
     pub fn nodes(&self) -> Vec<u64> {
         self.engine.nodes()
-    }
-
-    /// The layout of its IDs.
-    pub fn layout(&self) -> &Layout {
-        &self.engine.sharding.layout
-    }
-
-    /// As [`Generator::stats`](crate::Generator::stats).
-    pub fn stats(&self) -> Stats {
-        self.engine.stats()
-    }
-
-    /// As [`Generator::health`](crate::Generator::health).
-    pub fn health(&self) -> Health {
-        self.engine.health()
-    }
-
-    /// As [`Generator::close`](crate::Generator::close).
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    pub fn close(&self) -> Result<(), Error> {
-        self.engine.close()
-    }
-
-    /// As [`Generator::close_async`](crate::Generator::close_async).
-    ///
-    /// # Errors
-    ///
-    /// The same as there.
-    #[cfg(feature = "tokio")]
-    pub async fn close_async(&self) -> Result<(), Error> {
-        crate::process::off_executor::run(self.engine.shut()?).await
-    }
-}
-
-impl<S: Scheme> Sharded<S> {
-    /// As [`Generator::for_scheme`](crate::Generator::for_scheme).
-    #[inline(always)]
-    pub fn for_scheme<T: Scheme>(&self) -> &Sharded<T> {
-        const { assert_same_layout::<S, T>() };
-        // SAFETY: both types are `repr(transparent)` around an `Engine`.
-        unsafe { &*std::ptr::from_ref(self).cast() }
     }
 }
 
@@ -190,13 +82,3 @@ impl<S> Builder<S> {
         crate::process::off_executor::run(|| settings.engine(true)).await.map(Sharded::on)
     }
 }
-
-impl<S> fmt::Debug for Sharded<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.engine.describe("Sharded", f)
-    }
-}
-
-// As for `Generator`.
-impl<S> std::panic::UnwindSafe for Sharded<S> {}
-impl<S> std::panic::RefUnwindSafe for Sharded<S> {}

@@ -30,7 +30,7 @@ fn each_static_keeps_a_block_of_its_own_in_a_thread() {
                 BOTH.each_ref().map(|ids| next(ids).unwrap().sequence())
             };
             (0..4).for_each(|number| assert_eq!(numbers(Global::next_local_id), [number; 2]));
-            assert_eq!(numbers(Global::next_id), [7; 2]);
+            assert_eq!(numbers(<Global>::next_id), [7; 2]);
         },
     );
 }
