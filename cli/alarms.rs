@@ -189,6 +189,7 @@ fn is_new(known: &mut Vec<Error>, problem: &Error) -> bool {
 fn is_same(one: &Error, other: &Error) -> bool {
     match one {
         Error::StoreForgot { .. }
+        | Error::Twin { .. }
         | Error::StoreMayForget { .. }
         | Error::LayoutsOverlap { .. }
         | Error::Record { .. } => one == other,

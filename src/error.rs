@@ -102,7 +102,7 @@ pub enum Error {
         /// How long the quarantine still runs.
         remaining: Duration,
     },
-    /// Another layout on the same store has leased a node id that can give the same IDs as ours.
+    /// Another layout on the same store uses a node id that can give the same IDs as ours.
     #[non_exhaustive]
     LayoutsOverlap {
         /// Our node id.
@@ -132,16 +132,20 @@ pub enum Error {
     /// A request to the store failed.
     Store(StoreError),
     /// The store lost a write that it had acknowledged, as after a restored backup or a dropped
-    /// table. Or this process has a **twin**: a copy of itself, as from one snapshot resumed twice,
-    /// has written where its own next write belonged.
+    /// table.
     #[non_exhaustive]
     StoreForgot {
         /// The record's namespace and key.
         key: String,
         /// Whether another process may have been given what this one had reserved.
         may_have_repeated: bool,
-        /// Whether the cause is a twin. IDs may then always have repeated.
-        copied: bool,
+    },
+    /// A copy of this process, as from one snapshot resumed twice, has renewed its lease. IDs may
+    /// have repeated.
+    #[non_exhaustive]
+    Twin {
+        /// The namespace and key of the lease's record.
+        key: String,
     },
     /// The store's settings let it lose a write that it has acknowledged, or it will not show them.
     /// Only a lease with the [quarantine](crate::Lease::quarantine) is safe on it.
@@ -219,7 +223,7 @@ impl Error {
 
     /// Whether this is the alarm that IDs may have repeated.
     pub fn may_have_repeated(&self) -> bool {
-        matches!(self, Self::StoreForgot { may_have_repeated: true, .. })
+        matches!(self, Self::StoreForgot { may_have_repeated: true, .. } | Self::Twin { .. })
     }
 
     /// A short name for a metric's label or a log's field, which no release changes.
@@ -261,6 +265,7 @@ impl Error {
                 StoreErrorKind::Unknown => "store_failed",
             },
             Self::StoreForgot { .. } => "store_forgot",
+            Self::Twin { .. } => "twin",
             Self::StoreMayForget { .. } => "store_may_forget",
             Self::WrongStore { .. } => "wrong_store",
             Self::Moved { .. } => "moved",
@@ -279,7 +284,7 @@ impl Error {
     }
 
     pub(crate) fn forgot(key: String, may_have_repeated: bool) -> Self {
-        Self::StoreForgot { key, may_have_repeated, copied: false }
+        Self::StoreForgot { key, may_have_repeated }
     }
 
     pub(crate) fn setting(name: impl Into<String>, problem: impl fmt::Display) -> Self {
@@ -370,7 +375,7 @@ impl fmt::Display for Error {
             Self::LayoutsOverlap { node, other_layout, other_node } => write!(
                 f,
                 "node id {node} can give the same IDs as node id {other_node} of the layout \
-                 {other_layout}, which is leased in the same store; rimeid's docs/layouts.md tells \
+                 {other_layout}, which is in use in the same store; rimeid's docs/layouts.md tells \
                  how to keep them apart"
             ),
             Self::NoFreeNode { first, last } => write!(
@@ -385,13 +390,13 @@ impl fmt::Display for Error {
                 if *ahead { "ahead of" } else { "behind" }
             ),
             Self::Store(error) => error.fmt(f),
-            Self::StoreForgot { key, copied: true, .. } => write!(
+            Self::Twin { key } => write!(
                 f,
                 "a copy of this process, as from a snapshot that was resumed twice, has written to \
                  the store's record {key}, and IDs may have repeated; rimeid's docs/operating.md tells \
                  what to do"
             ),
-            Self::StoreForgot { key, may_have_repeated, .. } => write!(
+            Self::StoreForgot { key, may_have_repeated } => write!(
                 f,
                 "the store lost an acknowledged write to its record {key}{}; check that the node \
                  ids that were set aside still are, and see rimeid's docs/operating.md",

@@ -37,7 +37,7 @@ pub(crate) fn wall_time() -> Duration {
 }
 
 /// No schedule depends on it.
-pub(crate) fn chance() -> u64 {
+pub(crate) fn random() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)
 }
 

@@ -121,8 +121,7 @@ impl Config {
     ///
     /// If there is no setting of that name.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        let plain = name.strip_prefix("--").unwrap_or(name).replace('_', "-");
-        let Some(known) = names().find(|known| *known == plain) else {
+        let Some(known) = known(name) else {
             // The name is not quoted, since it may be part of a password that was split wrongly.
             let all: Vec<_> = names().collect();
             return Err(Error::setting("an unknown setting", format!("use {}", all.join(", "))));
@@ -131,14 +130,14 @@ impl Config {
         Ok(())
     }
 
-    /// A setting's text, if it has one. A store's may hold a password.
+    /// A setting's text, if it has one. The name is spelt as for [`set`](Self::set). A store's text may hold a password.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.entries.get(name)?.text.to_str()
+        self.entries.get(known(name)?)?.text.to_str()
     }
 
     /// Where a setting came from, if it is set: its variable, or the name that `set` was given.
     pub fn origin(&self, name: &str) -> Option<&str> {
-        self.entries.get(name).map(|entry| entry.origin.as_str())
+        self.entries.get(known(name)?).map(|entry| entry.origin.as_str())
     }
 
     /// A generator's builder, with a lease if there is a store. See [`Builder::from_env`].
@@ -375,6 +374,12 @@ impl fmt::Debug for Config {
 
 fn names() -> impl Iterator<Item = &'static str> {
     ["store", "node"].into_iter().chain(LAYOUT_SETTINGS).chain(LEASE_SETTINGS).chain(["clock"])
+}
+
+/// The setting that `name` stands for, in any of its spellings.
+fn known(name: &str) -> Option<&'static str> {
+    let plain = name.strip_prefix("--").unwrap_or(name).replace('_', "-");
+    names().find(|known| *known == plain)
 }
 
 fn variable(name: &str) -> String {

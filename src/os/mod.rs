@@ -28,7 +28,7 @@ pub(crate) fn need_threads() -> Result<(), &'static str> {
 
 /// 64 bits that no other process gets, and no copy of this one. The time is mixed in because the
 /// copies of a VM may share the kernel's random state too, and stands in if the kernel refuses.
-pub(crate) fn chance() -> u64 {
+pub(crate) fn random() -> u64 {
     getrandom::u64().unwrap_or_default()
         ^ crate::process::splitmix::mix(wall_time().as_nanos() as u64)
 }

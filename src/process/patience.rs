@@ -13,11 +13,6 @@ pub(crate) struct Patience {
 }
 
 impl Patience {
-    /// One that counts only the pauses asked for, so that a simulated run does not depend on real time.
-    pub(crate) fn simulated() -> Self {
-        Self { is_touched: true, ..Self::default() }
-    }
-
     /// Whether `pause` more still fits within `limit`.
     pub(crate) fn fits(&self, pause: Duration, limit: Duration) -> bool {
         // Short sleeps overrun and a manual clock's take no time, so both measures are needed.

@@ -44,7 +44,7 @@ impl Worker {
         let status = Arc::new(Status { trouble: Mutex::new(None), failing, stopped });
         let theirs = Arc::clone(&status);
         let run = move || {
-            let (mut random, mut failures, mut took) = (SplitMix(os::chance()), 0, Duration::ZERO);
+            let (mut random, mut failures, mut took) = (SplitMix(os::random()), 0, Duration::ZERO);
             loop {
                 sync::park_timeout(random.jitter(rest(period, retry, failures, took)));
                 if theirs.stopped.load(Relaxed) {

@@ -14,7 +14,7 @@ pub struct Health {
     pub problem: Option<Error>,
     /// How long the reserved window lasts without a renewal; `None` without a lease.
     pub lease_left: Option<Duration>,
-    /// The gravest [`Error::StoreForgot`] so far. [`problem`](Self::problem) shows one for a while;
+    /// The most severe [`Error::StoreForgot`] or [`Error::Twin`] so far. [`problem`](Self::problem) shows one for a while;
     /// here it stays, after `close` too. Ask it whether IDs [may have
     /// repeated](Error::may_have_repeated) before a job reports success.
     pub alarm: Option<Error>,
@@ -37,7 +37,9 @@ impl Findings {
     pub(crate) fn problem(&self, failure: Option<Error>) -> Option<Error> {
         match self.warning.clone() {
             // Nothing else tells of IDs that may have repeated, so nothing may hide this.
-            grave @ Some(Error::StoreForgot { .. } | Error::LayoutsOverlap { .. }) => grave,
+            grave @ Some(
+                Error::StoreForgot { .. } | Error::Twin { .. } | Error::LayoutsOverlap { .. },
+            ) => grave,
             warning => failure.or(warning),
         }
     }

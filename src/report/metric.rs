@@ -25,6 +25,7 @@ metrics! {
     WAITS = "rimeid_waits_total", "Calls that had to wait.";
     STORE_FORGOT = "rimeid_store_forgot_total" ["may_have_repeated"],
         "Times the store was found to have lost an acknowledged write.";
+    TWINS = "rimeid_twins_total", "Times a copy of this process was found to hold its lease.";
     STORE = "rimeid_store_info" ["fingerprint"], "1 for the fingerprint of each namespace in use.";
     NODE = "rimeid_node_id", "The node id, or the first of several.";
     ROLLBACKS = "rimeid_clock_rollbacks_total", "Times the clock fell behind the last ID.";

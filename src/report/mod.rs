@@ -61,8 +61,12 @@ impl Reporter {
         }
     }
 
-    /// `error` is an [`Error::StoreForgot`].
-    pub(crate) fn store_forgot(&self, error: &Error) {
+    /// `error` is an [`Error::StoreForgot`] or an [`Error::Twin`].
+    pub(crate) fn alarm(&self, error: &Error) {
+        if let Error::Twin { .. } = error {
+            self.add(&metric::TWINS, None, 1);
+            return event!(self, ERROR, "twin", "{error}");
+        }
         let may_have_repeated = error.may_have_repeated();
         self.add(&metric::STORE_FORGOT, Some(if may_have_repeated { "true" } else { "false" }), 1);
         event!(self, ERROR, "store_forgot", may_have_repeated, "{error}");

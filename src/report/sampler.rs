@@ -110,6 +110,7 @@ impl Sampling {
                 self.report_clock(rollbacks, largest_step);
                 if let Some(left) = lease_left {
                     self.reporter.set(&metric::LEASE_LEFT, None, left.as_secs_f64());
+                    self.reporter.add(&metric::TWINS, None, 0);
                     self.show_zeros(&metric::RENEWALS);
                 }
             }

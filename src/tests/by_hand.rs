@@ -1,17 +1,49 @@
 //! Engines from parts that no builder offers: a false counter, a lease without its thread. The loom
 //! models use this file too.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::engine::clock::{Kind, ManualClock, Source, Wall};
 use crate::engine::policy::{Exhaustion, Policy, Rollback};
-use crate::engine::{Engine, Sharding, Sharing, Table};
+use crate::engine::{Engine, Node, Sharding, Sharing, Table};
 use crate::error::Error;
 use crate::fleet::lease::Lease;
+use crate::fleet::lease::host::Host;
 use crate::fleet::lease::keeper::Keeper;
+use crate::fleet::lease::time::{ManualTime, Time};
 use crate::generator::node_source::NodeRequest;
+use crate::process::splitmix::SplitMix;
 use crate::value::layout::Layout;
+
+/// A machine on which no real clock or chance enters, so that a run replays.
+pub(crate) struct Machine {
+    pub(crate) wall: ManualClock,
+    monotonic: ManualClock,
+    /// Without it every draw is 0, and a lease picks the lowest free node id.
+    random: Option<Mutex<SplitMix>>,
+}
+
+impl Machine {
+    pub(crate) fn new(wall: &ManualClock, monotonic: &ManualClock, seed: Option<u64>) -> Arc<Self> {
+        let random = seed.map(|seed| Mutex::new(SplitMix(seed)));
+        Arc::new(Self { wall: wall.clone(), monotonic: monotonic.clone(), random })
+    }
+
+    pub(crate) fn time(&self) -> Arc<dyn Time> {
+        Arc::new(ManualTime { wall: self.wall.clone(), monotonic: self.monotonic.clone() })
+    }
+}
+
+impl Host for Machine {
+    fn random(&self) -> u64 {
+        self.random.as_ref().map_or(0, |random| random.lock().unwrap().next())
+    }
+
+    fn node(&self, sharding: &Sharding, id: u64) -> Result<Arc<Node>, Error> {
+        sharding.leased_node(id)
+    }
+}
 
 /// How to build an engine that shares its words with no other.
 #[derive(Clone, Copy)]
@@ -65,11 +97,11 @@ impl Parts {
     pub(crate) fn leased(
         &self,
         lease: &Lease,
-        clock: &ManualClock,
+        machine: &Arc<Machine>,
         node: Option<u64>,
     ) -> Result<(Keeper, Engine), Error> {
         let (sharding, policy, wall) =
-            (self.sharding(), self.policy(), Wall::Manual(clock.clone()));
+            (self.sharding(), self.policy(), Wall::Manual(machine.wall.clone()));
         let spares = vec![None; usize::from(self.rollback == Rollback::Spare)];
         let request = NodeRequest {
             sharding,
@@ -79,7 +111,7 @@ impl Parts {
             spares,
             reporter: Default::default(),
         };
-        let keeper = Keeper::start(lease, &request)?;
+        let keeper = Keeper::start(lease, &request, machine.time(), machine.clone())?;
         let engine = self.on_table(keeper.table(), wall);
         Ok((keeper, engine))
     }

@@ -3,7 +3,7 @@
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
-use super::by_hand::Parts;
+use super::by_hand::{Machine, Parts};
 use super::manual_clock;
 use crate::engine::clock::{Kind, Wall};
 use crate::engine::coarse::Ticker;
@@ -92,7 +92,7 @@ fn one_shard_with_a_window_serves_for_all_and_gives_the_reason() {
 }
 
 fn is_held(engine: &Engine) -> bool {
-    engine.first_shard().timer.way() < engine.sharding.tick_limit()
+    engine.first_shard().timer.tick_or_source() < engine.sharding.tick_limit()
 }
 
 fn wait_until_let_go(engine: &Engine) {
@@ -190,10 +190,11 @@ fn the_ticker_lingers_for_a_few_quiet_ticks_and_then_parks() {
 fn a_lease_that_is_lost_again_and_again_keeps_one_node_for_each_node_id() {
     let (clock, parts) = (manual_clock(), Parts::of(Layout::DEFAULT));
     let lease = Lease::new(Memory::new()).window(100 * TICK);
-    let (mut keeper, engine) = parts.leased(&lease, &clock, None).unwrap();
+    let machine = Machine::new(&clock, &clock, None);
+    let (mut keeper, engine) = parts.leased(&lease, &machine, None).unwrap();
     for _ in 0..50 {
         clock.advance(200 * TICK);
-        let (_, taker) = parts.leased(&lease, &clock, Some(engine.node())).unwrap();
+        let (_, taker) = parts.leased(&lease, &machine, Some(engine.node())).unwrap();
         keeper.renew().unwrap();
         let id = parts.layout.parts(engine.try_everywhere(Want::ONE).unwrap().first);
         assert_eq!(id.node, 1 - taker.node());

@@ -14,12 +14,11 @@ fn mix_gives_the_first_value_of_splitmix64() {
 }
 
 #[test]
-fn patience_counts_the_time_that_really_passed_unless_it_is_simulated() {
-    let mut both = [Patience::default(), Patience::simulated()];
-    both.iter_mut().for_each(|patience| patience.spend(ms(1)));
+fn patience_counts_the_time_that_really_passed() {
+    let mut patience = Patience::default();
+    patience.spend(ms(1));
     Wall::System.wait(ms(5), false);
-    both.iter_mut().for_each(|patience| patience.spend(ms(1)));
-    assert_eq!(both.map(|patience| patience.fits(ms(1), ms(5))), [false, true]);
+    assert!(!patience.fits(ms(1), ms(5)));
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! The random name of a namespace.
 
 use std::fmt;
-use std::str::FromStr;
 
 /// What tells one namespace of one store from every other: 16 hex digits, drawn at its first use.
 ///
@@ -21,18 +20,6 @@ use std::str::FromStr;
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Fingerprint(pub(crate) u64);
-
-impl FromStr for Fingerprint {
-    type Err = crate::error::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let digits = text.trim();
-        let is_hex = digits.len() == 16 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let bits = u64::from_str_radix(digits, 16).ok().filter(|_| is_hex);
-        let problem = "a fingerprint is 16 hex digits, as `rimeid fingerprint` prints them";
-        bits.map(Self).ok_or_else(|| Self::Err::setting("expect", problem))
-    }
-}
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

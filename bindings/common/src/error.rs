@@ -94,7 +94,9 @@ fn kind_of(error: &rimeid::Error) -> Kind {
         | NodeInUse { .. }
         | NoFreeNode { .. }
         | LayoutsOverlap { .. } => Kind::NodeUnavailable,
-        Store(_) | StoreForgot { .. } | StoreMayForget { .. } | Record { .. } => Kind::Store,
+        Store(_) | StoreForgot { .. } | Twin { .. } | StoreMayForget { .. } | Record { .. } => {
+            Kind::Store
+        }
         WrongStore { .. } | Moved { .. } | Arriving { .. } => Kind::WrongStore,
         Closed => Kind::Closed,
         _ => Kind::System,

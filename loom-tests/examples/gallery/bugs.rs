@@ -171,7 +171,7 @@ pub const BUGS: &[Bug] = &[
         edits: &[(
             "fleet/lease/keeper.rs",
             "let results = claimer.records.swap_each(",
-            "changes.iter().for_each(|(_, term, new)| term.node.grant(term.from..new.until));
+            "changes.iter().for_each(|(_, term, new)| term.node.grant(term.from..new.until()));
             let results = claimer.records.swap_each(",
         )],
         caught_by: "models::leases::lost_and_replaced",
@@ -220,7 +220,7 @@ pub const BUGS: &[Bug] = &[
         edits: &[(
             "fleet/lease/term.rs",
             "if found == ours || self.unanswered.contains(found) {",
-            "if found.token() == ours.token() && (found.term, found.until) >= (ours.term, ours.until) {",
+            "if found.token() == ours.token() && (found.term, found.until()) >= (ours.term, ours.until()) {",
         )],
         caught_by: TWINS_AND_MOVES,
         saying: "two terms share a tick",
@@ -229,8 +229,8 @@ pub const BUGS: &[Bug] = &[
         name: "A move forgets where a node id ended",
         edits: &[(
             "fleet/mover/nodes.rs",
-            "end(&closure).max(old_end)",
-            "end(&closure).min(old_end)",
+            "end(closure).max(old_end)",
+            "end(closure).min(old_end)",
         )],
         caught_by: TWINS_AND_MOVES,
         saying: "two terms share a tick",

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::by_hand::Parts;
+use crate::by_hand::{Machine, Parts};
 use crate::engine::clock::Wall;
 use crate::fleet::lease::Lease;
 use crate::fleet::lease::keeper::Keeper;
@@ -19,11 +19,9 @@ fn holder(
     clock: &ManualClock,
     node: Option<u64>,
 ) -> (Keeper, Arc<Generator<OneBit>>) {
-    let mut lease = Lease::new(store.clone()).window(100 * TICK).patience(Duration::MAX);
-    // A schedule must replay exactly, so no real clock or chance may enter. Each holder needs a seed
-    // of its own, for its token.
-    lease.simulated = Some((ManualClock::from_unix_ms(0), clock.since_unix().as_millis() as u64));
-    let (keeper, engine) = Parts::of(OneBit::LAYOUT).leased(&lease, clock, node).unwrap();
+    let lease = Lease::new(store.clone()).window(100 * TICK).patience(Duration::MAX);
+    let machine = Machine::new(clock, clock, None);
+    let (keeper, engine) = Parts::of(OneBit::LAYOUT).leased(&lease, &machine, node).unwrap();
     (keeper, Arc::new(Generator::on(engine)))
 }
 

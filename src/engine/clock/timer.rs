@@ -28,7 +28,7 @@ use super::source::{Source, tsc};
 use crate::os;
 use crate::sync::AtomicU64;
 
-/// What `way` holds, unless it is a tick.
+/// What `tick_or_source` holds, unless it is a tick.
 const BY_THE_TSC: u64 = u64::MAX;
 const BY_THE_SOURCE: u64 = u64::MAX - 1;
 /// In place of a tick, when only the slow path can say. Every limit forbids it.
@@ -39,9 +39,9 @@ const NO_ANCHOR: u64 = u64::MAX;
 /// Times here are in the [`Ruler`]'s units, which are fractions of a tick.
 #[repr(C)]
 pub(crate) struct Timer {
-    /// The way to the present tick. The coarse clock may put the tick itself here. Relaxed
-    /// throughout: a stale value is a tick that has just ended, or a longer way to the present one.
-    way: AtomicU64,
+    /// A tick that the coarse clock has cached, or a sentinel that selects the clock. Relaxed
+    /// throughout: a stale value is a tick that has just ended, or costs a reading of the clock.
+    tick_or_source: AtomicU64,
     expires: AtomicU64,
     offset: AtomicU64,
     pace: Pace,
@@ -53,15 +53,15 @@ impl Timer {
     pub(crate) const HOT_BYTES: usize = offset_of!(Self, anchored_at);
 
     pub(crate) fn new(pace: Pace) -> Self {
-        let [way, expires, offset, anchored_at] =
-            [Self::usual_way(&pace), NO_ANCHOR, 0, 0].map(AtomicU64::new);
-        Self { way, expires, offset, pace, anchored_at }
+        let [tick_or_source, expires, offset, anchored_at] =
+            [Self::usual_source(&pace), NO_ANCHOR, 0, 0].map(AtomicU64::new);
+        Self { tick_or_source, expires, offset, pace, anchored_at }
     }
 
     /// The present tick. On the coarse clock, a shard that `is_busy` anchors on the slow path.
     #[inline(always)]
     pub(crate) fn tick(&self, source: &Source, ruler: &Ruler, is_busy: impl Fn() -> bool) -> u64 {
-        match self.way() {
+        match self.tick_or_source() {
             BY_THE_TSC => self.tick_by(tsc, os::wall_time, ruler, is_busy),
             BY_THE_SOURCE => self.tick_by_the_source(source, ruler, is_busy),
             tick => tick,
@@ -165,11 +165,11 @@ impl Timer {
 
     /// The tick that the coarse clock holds, or else a number above every tick.
     #[inline(always)]
-    pub(crate) fn way(&self) -> u64 {
-        self.way.load(Relaxed)
+    pub(crate) fn tick_or_source(&self) -> u64 {
+        self.tick_or_source.load(Relaxed)
     }
 
-    fn usual_way(pace: &Pace) -> u64 {
+    fn usual_source(pace: &Pace) -> u64 {
         if pace.is_builtin { BY_THE_TSC } else { BY_THE_SOURCE }
     }
 }
@@ -178,18 +178,18 @@ impl Timer {
 impl Timer {
     /// Has callers take `tick` for the present one, and read no clock.
     pub(crate) fn hold(&self, tick: u64) {
-        self.way.store(tick, Relaxed);
+        self.tick_or_source.store(tick, Relaxed);
     }
 
     pub(crate) fn let_go(&self) {
-        if self.way() < BY_THE_SOURCE {
-            self.way.store(Self::usual_way(&self.pace), Relaxed);
+        if self.tick_or_source() < BY_THE_SOURCE {
+            self.tick_or_source.store(Self::usual_source(&self.pace), Relaxed);
         }
     }
 
     /// Lets go of a held tick that the counter no longer vouches for. Tells whether one was held.
     pub(crate) fn watch(&self, source: &Source) -> bool {
-        let (held, time) = (self.way(), self.estimate(self.pace.units(source.count())));
+        let (held, time) = (self.tick_or_source(), self.estimate(self.pace.units(source.count())));
         if time.map(|time| time >> self.pace.fraction) != Some(held) {
             self.let_go();
         }

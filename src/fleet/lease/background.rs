@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::host::ThisMachine;
 use super::keeper::Keeper;
 use super::settings::Lease;
+use super::time;
 use crate::engine::{Renewal, Table};
 use crate::error::Error;
 use crate::generator::Builder;
@@ -42,7 +44,8 @@ impl NodeSource for Lease {
     }
 
     fn start(self: Box<Self>, request: NodeRequest) -> Result<(Table, Box<dyn Renewal>), Error> {
-        let mut keeper = Keeper::start(&self, &request)?;
+        let time = time::of(request.wall.clone());
+        let mut keeper = Keeper::start(&self, &request, time, Arc::new(ThisMachine))?;
         keeper.serve_quarantine(&self)?;
         Ok((keeper.table(), Box::new(Background::start(keeper, self.window)?)))
     }
@@ -57,7 +60,7 @@ struct Background {
 }
 
 impl Background {
-    fn start(mut keeper: Keeper, window: Duration) -> Result<Self, Error> {
+    fn start(keeper: Keeper, window: Duration) -> Result<Self, Error> {
         let (period, retry) = (window / 4, (window / 20).min(Duration::from_millis(500)));
         let is_due = keeper.claimer.clock.since_checked() > period / 2;
         let findings = Arc::new(Mutex::new(keeper.findings()));

@@ -7,17 +7,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::clock::LeaseClock;
+use super::host::Host;
 use super::layouts::Neighbours;
+use super::node_record::{NodeRecord, Reserved, State, WriteId};
 use super::quarantine::{self, Acknowledged, Quarantine};
-use super::records::{NodeRecord, Records, RecordsByNode};
+use super::records::{Records, RecordsByNode};
 use super::settings::Lease;
-use super::signer::Signer;
 use super::term::Term;
+use super::time::Time;
 use crate::engine::{Node, Sharding, Table};
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
-use crate::os;
-use crate::process::splitmix::SplitMix;
 use crate::store::StoreError;
 use crate::store::record::Listing;
 
@@ -62,7 +62,7 @@ impl From<Obstacle> for Error {
 pub(super) struct Claimer {
     pub(super) records: Records,
     pub(super) clock: LeaseClock,
-    pub(super) random: SplitMix,
+    pub(super) host: Arc<dyn Host>,
     pub(super) window: Duration,
     /// How long a quarantine lasts, if there is one.
     pub(super) quarantine: Option<Duration>,
@@ -82,9 +82,14 @@ pub(super) struct Claimer {
 }
 
 impl Claimer {
-    pub(super) fn new(lease: &Lease, request: &NodeRequest) -> Result<Self, Error> {
+    pub(super) fn new(
+        lease: &Lease,
+        request: &NodeRequest,
+        time: Arc<dyn Time>,
+        host: Arc<dyn Host>,
+    ) -> Result<Self, Error> {
         let layout = &request.sharding.layout;
-        let clock = lease.clock(request.wall.clone())?;
+        let clock = lease.clock(time)?;
         Ok(Self {
             records: lease.records(layout),
             clock,
@@ -100,7 +105,7 @@ impl Claimer {
             range: lease.nodes(layout)?,
             given: request.nodes.iter().chain(&request.spares).flatten().copied().collect(),
             unanswered: BTreeMap::new(),
-            random: lease.random(),
+            host,
         })
     }
 
@@ -108,10 +113,7 @@ impl Claimer {
     pub(super) fn start_afresh(&mut self) {
         self.is_crowded = true;
         self.unanswered.clear();
-        self.clock.believe();
-        if !self.clock.is_simulated() {
-            self.random = SplitMix(os::chance());
-        }
+        self.clock.trust();
     }
 
     /// Where a window reserved at `now` ends, for a node that has `used` these ticks.
@@ -154,7 +156,7 @@ impl Claimer {
         let (mut plans, mut by_rest) = (Vec::new(), false);
         for &wanted in wanted {
             if wanted == Wanted::Spare && !std::mem::replace(&mut by_rest, true) {
-                let until = |id: &u64| Some(found.get(id)?.as_ref().ok()?.until);
+                let until = |id: &u64| Some(found.get(id)?.as_ref().ok()?.until());
                 free.make_contiguous().sort_by_key(until);
             }
             // One that another layout overlaps is the last resort.
@@ -179,7 +181,7 @@ impl Claimer {
             .flatten()
             .map(|term| (term.node.id(), term.stored.as_ref(), &term.acknowledged));
         let mut outcomes = self.records.swap_each(&swaps.collect::<Vec<_>>()).into_iter();
-        let write = Acknowledged { sent_at: now, answered_at: self.clock.moment().wall };
+        let write = Acknowledged { sent_at: now, answered_at: self.clock.time.wall() };
         let settle = |plan: Result<Term, Obstacle>| {
             let (mut term, outcome) = (plan?, outcomes.next().unwrap_or(Ok(false)));
             let (id, record) = (term.node.id(), term.acknowledged.clone());
@@ -203,15 +205,15 @@ impl Claimer {
     /// The term that a claim of `node` would start. Its shards have no window yet.
     fn plan(&self, node: Arc<Node>, found: &RecordsByNode, now: Duration) -> Term {
         let old = found.get(&node.id()).and_then(|record| record.clone().ok());
-        let (term, from) =
-            old.as_ref().map_or((0, 0), |old| (old.term, self.end_of_use(node.id(), old)));
-        let (until, mut signer) = (self.window_end(now, from).max(from), Signer::new());
-        let holder = signer.sign(from);
+        let from = old.as_ref().map_or(0, |old| self.end_of_use(node.id(), old));
+        let (until, mut write_id) =
+            (self.window_end(now, from).max(from), WriteId::for_a_term(from));
+        let state = State::Leased(Reserved { until, by: write_id.next() });
         Term {
             node,
             from,
-            signer,
-            acknowledged: NodeRecord { term: term + 1, until, released: false, holder },
+            write_id,
+            acknowledged: NodeRecord::after(old.as_ref(), state),
             stored: old.clone(),
             unanswered: VecDeque::new(),
             predecessor: old,
@@ -226,7 +228,7 @@ impl Claimer {
     /// One past the last tick that a record's holder may have used.
     fn end_of_use(&self, id: u64, record: &NodeRecord) -> u64 {
         let is_unanswered = self.unanswered.get(&id) == Some(record);
-        record.first_tick().filter(|_| is_unanswered).unwrap_or(record.until)
+        record.first_tick().filter(|_| is_unanswered).unwrap_or(record.until())
     }
 
     fn is_held(&self, id: u64, record: &NodeRecord, now: Duration) -> bool {
@@ -254,7 +256,7 @@ impl Claimer {
         let mut free: Vec<_> =
             self.range.clone().filter(is_free).take(found.len() + UNUSED_CHOICES).collect();
         if self.is_crowded {
-            free.sort_by_cached_key(|_| self.random.next());
+            free.sort_by_cached_key(|_| self.host.random());
         }
         free.sort_by_key(|id| !self.unanswered.contains_key(id));
         free.into()
@@ -267,7 +269,7 @@ impl Claimer {
     }
 
     fn node(&self, id: u64, table: &Table) -> Result<Arc<Node>, Error> {
-        table.find(id).map_or_else(|| self.sharding.leased_node(id), Ok)
+        table.find(id).map_or_else(|| self.host.node(&self.sharding, id), Ok)
     }
 
     fn none_free(&self, found: &RecordsByNode, ours: &[u64], now: Duration) -> Obstacle {

@@ -4,10 +4,12 @@ use std::time::{Duration, SystemTime};
 
 use super::label::Label;
 use super::layouts::Neighbours;
+use super::node_record::{NodeRecord, State};
 use super::quarantine_length;
-use super::records::{Binding, NodeRecord};
+use super::records::Binding;
 use super::set_aside::MAX_NODES;
 use super::settings::Lease;
+use super::time;
 use crate::engine::clock::Wall;
 use crate::error::Error;
 use crate::process::unix_time;
@@ -94,13 +96,14 @@ impl Lease {
     }
 
     /// As [`holders`](Self::holders), with all that a generator would warn of. The node ids that are
-    /// leased now are held against other layouts' leases; if none is, all that could be leased.
+    /// leased now or set aside are compared with those of other layouts; if none is leased, so are all
+    /// that could be.
     ///
     /// # Errors
     ///
     /// If the store cannot be read, or the namespace is another layout's.
     pub fn inspect(&self, layout: &Layout) -> Result<Inspection, Error> {
-        let clock = self.clock(Wall::System)?;
+        let clock = self.clock(time::of(Wall::System))?;
         let mut found = self.read(layout)?;
         let nodes = |keep: fn(&&Holder) -> bool| -> Vec<_> {
             found.holders.iter().filter(keep).map(|holder| holder.node).collect()
@@ -111,6 +114,7 @@ impl Lease {
             let free = self.nodes(layout)?.filter(|node| reserved.binary_search(node).is_err());
             ours.extend(free.take(MAX_NODES));
         }
+        ours.extend(nodes(|holder| holder.state == NodeState::Reserved));
         let neighbours = Neighbours::search(&self.records(layout), &clock)?;
         found.problems.splice(..0, neighbours.overlap(layout, ours.into_iter()));
         Ok(found)
@@ -149,19 +153,21 @@ impl Lease {
 
 impl Holder {
     pub(crate) fn new(node: u64, record: &NodeRecord, layout: &Layout, now: Duration) -> Self {
-        let state = match record.closure().map(|closure| closure.side) {
-            Some(Side::MovedTo(location)) => NodeState::Moved(location),
-            Some(Side::Arriving) => NodeState::Arriving,
-            None if record.is_endless() => NodeState::Reserved,
-            None if record.released => NodeState::Released,
-            None if record.is_leased(layout, now) => NodeState::Held,
-            None => NodeState::Expired,
+        let state = match &record.state {
+            State::Closed(closure) => match &closure.side {
+                Side::MovedTo(location) => NodeState::Moved(location.clone()),
+                Side::Arriving => NodeState::Arriving,
+            },
+            State::SetAside => NodeState::Reserved,
+            State::Released(_) => NodeState::Released,
+            State::Leased(_) if record.is_leased(layout, now) => NodeState::Held,
+            State::Leased(_) => NodeState::Expired,
         };
         Self {
             node,
-            name: record.name().into(),
-            until: unix_time::to_system(layout.tick_start(record.until)),
-            released: record.released,
+            name: record.name(),
+            until: unix_time::to_system(layout.tick_start(record.until())),
+            released: record.is_released(),
             reserved: record.is_endless(),
             state,
             label: None,

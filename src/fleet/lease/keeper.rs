@@ -3,8 +3,9 @@
 //! A keeper has no thread of its own, so the simulation and the models drive it step by step.
 
 use super::claim::{Claimer, Obstacle, Wanted};
+use super::node_record::{NodeRecord, Reserved, State};
 use super::quarantine::{Acknowledged, Quarantine};
-use super::records::{self, NodeRecord};
+use super::records;
 use super::settings::Lease;
 use super::term::{Finding, Term};
 use super::watch::Watch;
@@ -12,7 +13,6 @@ use crate::engine::Table;
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
 use crate::process::fork;
-use crate::report::Reporter;
 use crate::report::health::Findings;
 use crate::store::{StoreError, identity};
 
@@ -33,23 +33,21 @@ pub(crate) struct Keeper {
     holdings: Vec<Holding>,
     table: Table,
     pub(super) watch: Watch,
-    reporter: Reporter,
     /// [`fork::copies`] when the terms began.
     copies: u64,
 }
 
 impl Keeper {
-    pub(super) fn new(lease: &Lease, request: &NodeRequest) -> Result<Self, Error> {
+    pub(super) fn new(lease: &Lease, request: &NodeRequest, claimer: Claimer) -> Self {
         let nodes = request.nodes.iter().map(|id| id.map_or(Wanted::Any, Wanted::Given));
         let spares = request.spares.iter().map(|id| id.map_or(Wanted::Spare, Wanted::Given));
-        Ok(Self {
-            claimer: Claimer::new(lease, request)?,
+        Self {
+            claimer,
             holdings: nodes.chain(spares).map(|wanted| Holding { wanted, term: None }).collect(),
             table: Table::new(Vec::new()),
             watch: Watch::new(lease, &request.sharding.layout, request.reporter.clone()),
-            reporter: request.reporter.clone(),
             copies: fork::copies(),
-        })
+        }
     }
 
     pub(crate) fn table(&self) -> Table {
@@ -67,26 +65,27 @@ impl Keeper {
             return Ok(());
         }
         self.notice_a_restore();
-        let began = self.claimer.clock.steady();
-        let doubt = self.claimer.clock.check(&self.claimer.records.space)?;
+        let began = self.claimer.clock.moment();
+        let jump = self.claimer.clock.check(&self.claimer.records.space)?;
         if self.check_quarantine().is_err() {
             self.watch.quarantine.publish(&mut self.claimer)?;
         }
         let renewed = self.extend().and(self.replace_lost());
         // This can wait, and on a slow store it would hold up the next renewal.
-        let took = self.claimer.clock.steady().saturating_sub(began);
+        let took = self.claimer.clock.elapsed(began);
         let has_time = took < self.claimer.window / if self.watch.is_urgent() { 4 } else { 8 };
-        let has_answered = matches!(renewed, Ok(()) | Err(Error::StoreForgot { .. }));
+        let has_answered =
+            matches!(renewed, Ok(()) | Err(Error::StoreForgot { .. } | Error::Twin { .. }));
         if has_answered && has_time && self.watch.bind(&mut self.claimer).is_ok() {
             self.watch.survey(&mut self.claimer);
         }
-        renewed.and(self.check_quarantine()).and(doubt.map_or(Ok(()), Err))
+        renewed.and(self.check_quarantine()).and(jump.map_or(Ok(()), Err))
     }
 
     /// A closed keeper has renewed nothing.
     pub(super) fn report_renewal(&self, outcome: &Result<(), Error>) {
         if !self.holdings.is_empty() {
-            self.reporter.renewal(outcome);
+            self.watch.monitor.reporter.renewal(outcome);
         }
     }
 
@@ -101,9 +100,10 @@ impl Keeper {
     pub(super) fn release(&mut self) -> Result<(), Error> {
         self.terms().for_each(|term| term.node.shut());
         self.notice_a_restore();
-        let released = self.rewrite(true, |_, term| term.node.ticks_used().max(term.from));
+        let released =
+            self.rewrite(State::Released, |_, term| term.node.ticks_used().max(term.from));
         if self.terms().next().is_some() {
-            self.reporter.release(&released);
+            self.watch.monitor.reporter.release(&released);
         }
         for holding in &mut self.holdings {
             holding.term = None;
@@ -130,7 +130,7 @@ impl Keeper {
         self.claimer.start_afresh();
     }
 
-    pub(crate) fn findings(&mut self) -> Findings {
+    pub(crate) fn findings(&self) -> Findings {
         self.watch.findings(&self.claimer, &self.nodes())
     }
 
@@ -146,7 +146,7 @@ impl Keeper {
 
     /// Moves the end of every window forward.
     pub(super) fn extend(&mut self) -> Result<(), Error> {
-        self.rewrite(false, |claimer, term| {
+        self.rewrite(State::Leased, |claimer, term| {
             let until =
                 claimer.window_end(claimer.clock.now(), term.node.ticks_used().max(term.from));
             until.max(term.farthest_until())
@@ -156,7 +156,7 @@ impl Keeper {
     /// Moves the ends of all our records at once. A term that turns out to be over is dropped.
     fn rewrite(
         &mut self,
-        released: bool,
+        state: fn(Reserved) -> State,
         until: impl Fn(&Claimer, &Term) -> u64,
     ) -> Result<(), Error> {
         let (mut left, mut outcome): (Vec<_>, _) = ((0..self.holdings.len()).collect(), Ok(()));
@@ -166,8 +166,9 @@ impl Keeper {
             for (index, holding) in self.holdings.iter_mut().enumerate() {
                 let Some(term) = holding.term.as_mut() else { continue };
                 if left.binary_search(&index).is_ok() {
-                    let (until, holder) = (until(claimer, term), term.signer.sign(term.from));
-                    let new = NodeRecord { term: term.acknowledged.term, until, released, holder };
+                    let reserved =
+                        Reserved { until: until(claimer, term), by: term.write_id.next() };
+                    let new = NodeRecord { term: term.acknowledged.term, state: state(reserved) };
                     changes.push((index, term, new));
                 }
             }
@@ -176,7 +177,7 @@ impl Keeper {
                 .map(|(_, term, new)| (term.node.id(), term.stored.as_ref(), new))
                 .collect();
             let results = claimer.records.swap_each(&swaps);
-            let write = Acknowledged { sent_at, answered_at: claimer.clock.moment().wall };
+            let write = Acknowledged { sent_at, answered_at: claimer.clock.time.wall() };
 
             let mut refused = Vec::new();
             for ((index, term, new), result) in changes.into_iter().zip(results) {
@@ -306,14 +307,16 @@ impl Keeper {
 
 #[cfg(test)]
 impl Keeper {
-    /// The keeper as a copy of the process has it, on a machine with this store and clock.
+    /// The keeper as a copy of the process has it, on another machine.
     pub(crate) fn copy(
         &self,
         store: std::sync::Arc<dyn crate::store::Store>,
-        wall: crate::engine::clock::Wall,
+        time: std::sync::Arc<dyn super::time::Time>,
+        host: std::sync::Arc<dyn super::host::Host>,
     ) -> Self {
         let mut copy = self.clone();
-        (copy.claimer.records.space.store, copy.claimer.clock.wall) = (store, wall);
+        copy.claimer.records.space.store = store;
+        (copy.claimer.clock.time, copy.claimer.host) = (time, host);
         copy.table = self.table.copy(|node| node.copy(&self.claimer.sharding));
         for term in copy.holdings.iter_mut().filter_map(|holding| holding.term.as_mut()) {
             term.node = copy.table.find(term.node.id()).unwrap();

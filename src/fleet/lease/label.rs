@@ -1,5 +1,5 @@
-//! What a node id was set aside for, and when. Older releases refuse a field that they do not know,
-//! so this is a record of its own, which counts for one term.
+//! What a node id was set aside for, and when. A node id's record has a fixed set of fields, so
+//! this is a record of its own, which counts for one term.
 
 use std::time::Duration;
 

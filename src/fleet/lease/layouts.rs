@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::clock::LeaseClock;
-use super::records::{NodeRecord, Records, layout_key, read_layout, write_layout};
+use super::node_record::{NodeRecord, State};
+use super::records::{Records, read_layout, write_layout};
 use crate::error::Error;
 use crate::store::error::StoreErrorKind;
 use crate::store::record::Namespace;
@@ -18,13 +19,11 @@ use crate::value::layout::Layout;
 
 /// Two layouts meet if their IDs of this long before and after the present lie in the same range.
 const NEAR: Duration = Duration::from_secs(86_400);
-/// How long may be spent on looking for layouts that are not registered.
-const SEARCH: Duration = Duration::from_secs(1);
 
-/// The other layouts whose IDs lie near ours, each with the node ids that are leased now.
+/// The other layouts whose IDs lie near ours, each with the node ids that are leased now or set aside.
 #[derive(Clone, Default)]
 pub(super) struct Neighbours {
-    leased: Vec<(Layout, Vec<u64>)>,
+    in_use: Vec<(Layout, Vec<u64>)>,
     /// Whether the store keeps us out of other namespaces.
     is_refused: bool,
 }
@@ -33,52 +32,40 @@ impl Neighbours {
     /// Looks again, and registers our layout if that is missing and `register` allows it. Tells
     /// whether another process was registering it at the same moment.
     pub(super) fn update(&mut self, ours: &Records, clock: &LeaseClock, register: bool) -> bool {
-        let (registry, mut lost_a_race) = (registry(&ours.space.store), false);
-        let add =
-            |layout: &Layout| registry.swap(&Name::for_layout(layout), None, &write_layout(layout));
+        let mut lost_a_race = false;
         let mut look = || {
-            let mut known = registered(&registry)?;
+            let known = registered(ours)?;
             if register && !known.iter().any(|known| known.shape() == ours.layout.shape()) {
-                lost_a_race = !add(&ours.layout)?;
-                // The first to register a layout looks for those that never register theirs.
-                if !lost_a_race {
-                    let found = unregistered(ours, &known, clock)?;
-                    found.iter().try_for_each(|layout| add(layout).map(drop))?;
-                    known.extend(found);
-                }
+                let (name, record) = (Name::for_layout(&ours.layout), write_layout(&ours.layout));
+                lost_a_race = !registry(&ours.space.store).swap(&name, None, &record)?;
             }
-            leased(ours, known, clock.now())
+            in_use(ours, known, clock.now())
         };
         if ours.is_layouts_own() && !self.is_refused {
             match look() {
-                Ok(leased) => self.leased = leased,
+                Ok(in_use) => self.in_use = in_use,
                 Err(error) => self.is_refused = is_refusal(&error),
             }
         }
         lost_a_race
     }
 
-    /// Looks for registered and unregistered layouts alike, and writes nothing.
+    /// Looks once, and writes nothing.
     pub(super) fn search(ours: &Records, clock: &LeaseClock) -> Result<Self, Error> {
-        let look = || {
-            let mut known = registered(&registry(&ours.space.store))?;
-            known.extend(unregistered(ours, &known, clock)?);
-            leased(ours, known, clock.now())
-        };
-        match ours.is_layouts_own().then(look) {
+        match ours.is_layouts_own().then(|| in_use(ours, registered(ours)?, clock.now())) {
             Some(Err(error)) if !is_refusal(&error) => Err(error),
             found => Ok(Self {
-                leased: found.and_then(Result::ok).unwrap_or_default(),
+                in_use: found.and_then(Result::ok).unwrap_or_default(),
                 is_refused: false,
             }),
         }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.leased.is_empty()
+        self.in_use.is_empty()
     }
 
-    /// The first of `nodes` that can give the same IDs as a node id leased under another layout.
+    /// The first of `nodes` that can give the same IDs as a node id in use under another layout.
     pub(super) fn overlap(
         &self,
         layout: &Layout,
@@ -95,7 +82,7 @@ impl Neighbours {
     pub(super) fn overlaps(&self, layout: &Layout) -> impl Fn(u64) -> Option<(Layout, u64)> {
         let bits = |layout: &Layout, node| layout.encode(0, node, 0).unwrap_or_default();
         let mut others = Vec::new();
-        for (other, theirs) in &self.leased {
+        for (other, theirs) in &self.in_use {
             // Time and sequence take every value, so only the bits of both node ids keep IDs apart.
             let both = bits(layout, layout.node_count() - 1) & bits(other, other.node_count() - 1);
             let theirs: HashMap<_, _> =
@@ -119,43 +106,12 @@ pub(crate) fn registry(store: &Arc<dyn Store>) -> Namespace {
     Namespace { store: Arc::clone(store), namespace: Name::trusted("rimeid.layouts") }
 }
 
-fn registered(registry: &Namespace) -> Result<Vec<Layout>, Error> {
-    Ok(registry.list()?.values().filter_map(|text| read_layout(text).ok()).collect())
+fn registered(ours: &Records) -> Result<Vec<Layout>, Error> {
+    let listing = registry(&ours.space.store).list()?;
+    Ok(listing.values().filter_map(|text| read_layout(text).ok()).collect())
 }
 
-/// The layouts in use, other than the `known` ones, that split the bits below our time otherwise.
-/// Each costs a request, so those that are most like ours come first.
-fn unregistered(
-    ours: &Records,
-    known: &[Layout],
-    clock: &LeaseClock,
-) -> Result<Vec<Layout>, Error> {
-    let (layout, began) = (&ours.layout, clock.steady());
-    let (time, below) = (("time", layout.time_field().bits()), layout.time_field().shift());
-    let mut widths: Vec<_> = (1..=below).collect();
-    widths.sort_by_key(|bits| bits.abs_diff(layout.sequence_field().bits()));
-    let split = |bits, node_first: bool| {
-        let (node, sequence) = (("node", below - bits), ("sequence", bits));
-        let mut fields =
-            if node_first { vec![time, node, sequence] } else { vec![time, sequence, node] };
-        fields.retain(|(_, bits)| *bits > 0);
-        Layout::new(&fields, layout.tick(), layout.epoch_ms()).ok()
-    };
-    let mut shapes: Vec<_> = known.iter().chain([layout]).map(Layout::shape).collect();
-    let mut found = Vec::new();
-    for split in
-        widths.into_iter().flat_map(|bits| [split(bits, true), split(bits, false)]).flatten()
-    {
-        if !shapes.contains(&split.shape()) && clock.steady().saturating_sub(began) < SEARCH {
-            shapes.push(split.shape());
-            let space = Records::new(&ours.space.store, None, &split).space;
-            found.extend(space.get(&layout_key())?.and_then(|text| read_layout(&text).ok()));
-        }
-    }
-    Ok(found)
-}
-
-fn leased(
+fn in_use(
     ours: &Records,
     known: Vec<Layout>,
     now: Duration,
@@ -168,7 +124,8 @@ fn leased(
             && our_ids.start() <= ids.end()
     };
     let with_nodes = |other: Layout| {
-        let is_live = |record: &NodeRecord| record.is_leased(&other, now);
+        let is_live =
+            |record: &NodeRecord| record.is_leased(&other, now) || record.state == State::SetAside;
         let records = Records::new(&ours.space.store, None, &other).all()?.into_iter();
         let live = records.filter(|(_, record)| record.as_ref().is_ok_and(is_live));
         Ok((other, live.map(|(node, _)| node).collect()))

@@ -19,7 +19,7 @@
 //! holder that loses its node id while paused keeps its old window, and cannot extend it.
 //!
 //! It needs each holder to be one process. Two copies of one, or **twins**, share the ticks that were
-//! asked for before the copy. But no two writes are the same (see [`signer`]), so only one twin's next write is
+//! asked for before the copy. But each write has a nonce (see [`node_record`]), so only one twin's next write is
 //! acknowledged. The other finds a record under its token that it never sent, and stops.
 //!
 //! The argument also needs a store that remembers. [`term`] has what a holder does when it finds that
@@ -28,18 +28,20 @@
 mod background;
 mod claim;
 mod clock;
+pub(crate) mod host;
 mod inspection;
 pub(crate) mod keeper;
 pub(crate) mod label;
 pub(crate) mod layouts;
+pub(crate) mod node_record;
 mod quarantine;
 pub(crate) mod quarantine_length;
 pub(crate) mod records;
 mod set_aside;
 mod settings;
-mod signer;
 mod start;
 mod term;
+pub(crate) mod time;
 mod watch;
 mod write_back;
 

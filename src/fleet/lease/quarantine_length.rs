@@ -7,7 +7,6 @@
 use std::time::Duration;
 
 use super::claim::Claimer;
-use super::clock::Moment;
 use super::quarantine;
 use super::settings::Lease;
 use crate::error::Error;
@@ -15,8 +14,6 @@ use crate::store::Name;
 use crate::store::record::{self, Listing, Namespace};
 use crate::value::layout::Layout;
 
-/// A lease that reaches farther is taken for the work of a wrong clock, and is not waited for.
-const FARTHEST_UNRECORDED: Duration = Duration::from_secs(600);
 /// Each lost race has raised the length, and a fleet has few different ones.
 const MAX_TRIES: usize = 8;
 
@@ -28,9 +25,6 @@ pub(super) struct QuarantineLength {
     max_skew: Duration,
     /// Zero if none is recorded.
     recorded: Result<Duration, Error>,
-    /// What the leases in the store seem to need, since older releases record nothing, and when that
-    /// was seen. It holds for as long as it is, even if the store then loses those leases.
-    unrecorded: Option<(Duration, Moment)>,
 }
 
 impl QuarantineLength {
@@ -40,7 +34,6 @@ impl QuarantineLength {
             is_on: lease.quarantine,
             max_skew: lease.max_skew,
             recorded: Ok(Duration::ZERO),
-            unrecorded: None,
         }
     }
 
@@ -49,26 +42,10 @@ impl QuarantineLength {
         reach.saturating_add(self.max_skew) > self.own
     }
 
-    /// Notes what a namespace holds, and how far ahead each of its leases `reaches`.
-    pub(super) fn note(
-        &mut self,
-        claimer: &Claimer,
-        listing: &Listing,
-        reaches: impl Iterator<Item = Duration>,
-    ) {
+    /// With the quarantine off, notes whether the namespace has one.
+    pub(super) fn note(&mut self, space: &Namespace, listing: &Listing) {
         if !self.is_on {
-            self.recorded = read(&claimer.records.space, listing.get(&key()).map(String::as_str));
-        }
-        self.unrecorded.take_if(|(length, when)| claimer.clock.since(*when).1 > *length);
-        let longer =
-            |reach: &Duration| self.is_too_short_for(*reach) && *reach <= FARTHEST_UNRECORDED;
-        // A quarter of a window may have gone by since its renewal.
-        let needs =
-            |reach: Duration| (reach * 4 / 3).saturating_add(self.max_skew.saturating_mul(2));
-        if let Some(length) = reaches.filter(longer).max().map(needs)
-            && self.unrecorded.is_none_or(|(known, _)| length > known)
-        {
-            self.unrecorded = Some((length, claimer.clock.moment()));
+            self.recorded = read(space, listing.get(&key()).map(String::as_str));
         }
     }
 
@@ -88,7 +65,7 @@ impl QuarantineLength {
             let is_too_short = found.as_ref().is_ok_and(|found| *found < length);
             if !is_too_short || space.swap(&key(), text.as_deref(), &write(length))? {
                 self.recorded = found.map(|_| length);
-                claimer.quarantine = Some(self.unrecorded.map_or(length, |(it, _)| it.max(length)));
+                claimer.quarantine = Some(length);
                 return Ok(());
             }
         }

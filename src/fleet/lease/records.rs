@@ -6,74 +6,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::node_record::NodeRecord;
 use crate::error::Error;
-use crate::store::closure::{self, Closure};
+use crate::store::closure;
 use crate::store::record::{self, Listing, Namespace, RecordError};
 use crate::store::{Name, Store, Swap};
 use crate::value::layout::Layout;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct NodeRecord {
-    /// How many claims there have been.
-    pub(crate) term: u64,
-    /// One past the last reserved tick.
-    pub(crate) until: u64,
-    pub(crate) released: bool,
-    /// Of a lease, `HOST:PID#TOKEN#FROM#SERIAL-CHANCE`, of which older releases write only the start.
-    /// The token tells the term from all others, and `FROM` is its first tick.
-    /// `SERIAL` counts its writes, and `CHANCE` is drawn anew for each.
-    pub(crate) holder: String,
-}
-
-impl NodeRecord {
-    /// The `until` of a node id that is set aside. No clock ever reaches it.
-    pub(crate) const SET_ASIDE: u64 = u64::MAX;
-
-    /// The `until` of one that is closed for a move. It differs, so that an older release does not
-    /// answer "it is set aside already" to someone who then uses it.
-    pub(crate) const CLOSED: u64 = u64::MAX - 1;
-
-    /// The term after `old`, which no process holds, and which ends at `until`.
-    pub(crate) fn after(old: Option<&Self>, until: u64, holder: String) -> Self {
-        let term = old.map_or(0, |old| old.term) + 1;
-        Self { term, until, released: until < Self::CLOSED, holder }
-    }
-
-    /// Whether it is set aside or closed.
-    pub(crate) fn is_endless(&self) -> bool {
-        self.until >= Self::CLOSED
-    }
-
-    pub(crate) fn closure(&self) -> Option<Closure> {
-        Closure::parse(&self.holder).filter(|_| self.until == Self::CLOSED)
-    }
-
-    /// The holder's host name and process id.
-    pub(crate) fn name(&self) -> &str {
-        self.holder.split('#').next().unwrap_or_default()
-    }
-
-    pub(crate) fn token(&self) -> Option<&str> {
-        self.holder.split('#').nth(1).filter(|token| !token.is_empty())
-    }
-
-    pub(crate) fn first_tick(&self) -> Option<u64> {
-        self.holder.split('#').nth(2)?.parse().ok()
-    }
-
-    pub(crate) fn serial(&self) -> Option<u64> {
-        self.holder.split('#').nth(3)?.split_once('-')?.0.parse().ok()
-    }
-
-    /// How long after `now` its ticks end.
-    pub(crate) fn free_in(&self, layout: &Layout, now: Duration) -> Duration {
-        layout.tick_start(self.until).saturating_sub(now)
-    }
-
-    pub(crate) fn is_leased(&self, layout: &Layout, now: Duration) -> bool {
-        !self.released && !self.is_endless() && !self.free_in(layout, now).is_zero()
-    }
-}
 
 /// What was found for each node id: its record, or why that cannot be read.
 pub(crate) type RecordsByNode = BTreeMap<u64, Result<NodeRecord, Error>>;
@@ -155,7 +93,7 @@ impl Records {
             None if record.is_endless() => Error::NodeReserved { node },
             None => Error::NodeHeld {
                 node,
-                holder: record.name().into(),
+                holder: record.name(),
                 remaining: record.free_in(&self.layout, now),
             },
         }
@@ -184,47 +122,15 @@ impl Records {
     /// Sends all the swaps at once, and gives their outcomes in order.
     pub(crate) fn swap_each(&self, swaps: &[NodeSwap<'_>]) -> Vec<Result<bool, Error>> {
         let texts = swaps.iter().map(|&(node, old, new)| {
-            (key(node), old.map(|old| self.write(node, old)), self.write(node, new))
+            (key(node), old.map(|old| old.write(node, &self.shape)), new.write(node, &self.shape))
         });
         let texts: Vec<_> = texts.collect();
         let swaps = texts.iter().map(|(key, old, new)| Swap { key, expected: old.as_deref(), new });
         self.space.swap_each(&swaps.collect::<Vec<_>>())
     }
 
-    fn write(&self, node: u64, record: &NodeRecord) -> String {
-        record::write(&[
-            ("node", &node),
-            ("layout", &self.shape),
-            ("term", &record.term),
-            ("until", &record.until),
-            ("released", &record.released),
-            ("holder", &record.holder),
-        ])
-    }
-
     fn read(&self, node: u64, text: &str) -> Result<NodeRecord, Error> {
-        let names = ["node", "layout", "term", "until", "released", "holder"];
-        let read =
-            record::read(text, names).and_then(|[_, shape, term, until, released, holder]| {
-                if shape != self.shape {
-                    let why = format!("is for another layout ({shape}); use another namespace");
-                    return Err(RecordError::Incompatible(why));
-                }
-                let record = NodeRecord {
-                    term: record::parse(term)?,
-                    until: record::parse(until)?,
-                    released: record::parse(released)?,
-                    holder: holder.into(),
-                };
-                // A swap names the old record by writing it again, so that must give the same text.
-                if self.write(node, &record) != text || record.term == u64::MAX {
-                    return Err(RecordError::damaged(
-                        "it is another node id's, or a value is malformed",
-                    ));
-                }
-                Ok(record)
-            });
-        read.map_err(|problem| self.space.blame(&key(node))(problem))
+        NodeRecord::read(text, node, &self.shape).map_err(self.space.blame(&key(node)))
     }
 }
 

@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use super::clock::LeaseClock;
 use super::label::Label;
+use super::layouts::Neighbours;
+use super::node_record::{NodeRecord, State, WriteId};
 use super::quarantine_length::QuarantineLength;
-use super::records::{Binding, NodeRecord, Records};
+use super::records::{Binding, Records};
 use super::settings::{LONGEST_WINDOW, Lease, node_range};
+use super::time;
 use crate::engine::clock::Wall;
 use crate::error::Error;
 use crate::store::StoreError;
@@ -52,7 +55,7 @@ impl Lease {
         let mut free = Vec::new();
         for node in nodes {
             match found.remove(&node).transpose()? {
-                Some(old) if old.until == NodeRecord::SET_ASIDE => {}
+                Some(old) if old.state == State::SetAside => {}
                 Some(old) if !old.free_in(layout, clock.now()).is_zero() => {
                     return Err(records.in_the_way(node, &old, clock.now()));
                 }
@@ -63,7 +66,8 @@ impl Lease {
     }
 
     /// Sets aside the highest free node id [`within`](Self::within) the lease's range, and returns
-    /// it. No other caller gets the same one, and no lease has used it for a tick after the present.
+    /// it. No other caller gets the same one, no lease has used it for a tick after the present, and no other
+    /// layout in the store uses a node id that overlaps it.
     ///
     /// ```
     /// use rimeid::{Layout, Lease, store::Memory};
@@ -80,7 +84,9 @@ impl Lease {
     pub fn reserve_free_node(&self, layout: &Layout) -> Result<u64, Error> {
         let (nodes, (records, clock)) = (self.nodes(layout)?, self.open(layout)?);
         let found = records.all()?;
-        let free = nodes.clone().rev().find_map(|node| {
+        let neighbours = Neighbours::search(&records, &clock)?;
+        let overlap = neighbours.overlaps(layout);
+        let free = nodes.clone().rev().filter(|&node| overlap(node).is_none()).find_map(|node| {
             let old = found.get(&node).cloned().transpose().ok()?;
             let is_free =
                 |old: &NodeRecord| !old.is_endless() && old.free_in(layout, clock.now()).is_zero();
@@ -124,7 +130,9 @@ impl Lease {
                 Err(error) => outcome = outcome.and(Err(error)),
             }
         }
-        replace_each(&records, &to_free, layout.ticks_begun(clock.now()), "freed").and(outcome)
+        let by = WriteId::of_an_operator("freed", None);
+        replace_each(&records, &to_free, State::free_from(layout.ticks_begun(clock.now()), by))
+            .and(outcome)
     }
 
     /// Makes the namespace's quarantine as long as this lease's window and skew need, or ends it if
@@ -155,50 +163,43 @@ impl Lease {
         old: NodeRecord,
     ) -> Result<Option<NodeRecord>, Error> {
         // Anything shorter than this may be a healthy lease, and runs out by itself.
-        let far =
-            if old.released { self.window } else { LONGEST_WINDOW + Duration::from_secs(3600) };
-        match old.free_in(&records.layout, clock.now()) {
-            _ if old.until == NodeRecord::CLOSED => {
-                Err(records.in_the_way(node, &old, clock.now()))
-            }
-            Duration::ZERO => Ok(None),
-            _ if old.until == NodeRecord::SET_ASIDE => Ok(Some(old)),
-            left if left <= far => Err(records.in_the_way(node, &old, clock.now())),
-            _ if old.released => Ok(Some(old)),
-            _ => self.outwait(records, clock, node, old).map(Some),
-        }
+        let far = if old.is_released() {
+            self.window
+        } else {
+            LONGEST_WINDOW + Duration::from_secs(3600)
+        };
+        let left = old.free_in(&records.layout, clock.now());
+        let can_be_freed = match old.state {
+            State::SetAside => true,
+            State::Closed(_) => false,
+            _ if left.is_zero() => return Ok(None),
+            State::Released(_) => left > far,
+            State::Leased(_) => left > far && self.stays_unchanged(records, clock, node, &old)?,
+        };
+        if can_be_freed { Ok(Some(old)) } else { Err(records.in_the_way(node, &old, clock.now())) }
     }
 
-    /// A holder whose record reaches the far future renews it without changing it. So this shortens
-    /// the record to one window, which a live holder must then extend, and returns it if none did.
-    fn outwait(
+    /// Watches a record for a window. A live holder changes it with each renewal.
+    fn stays_unchanged(
         &self,
         records: &Records,
         clock: &LeaseClock,
         node: u64,
-        far: NodeRecord,
-    ) -> Result<NodeRecord, Error> {
-        let (layout, began) = (&records.layout, clock.steady());
-        // The extra eighth keeps others from claiming it while we still watch.
-        let until = layout.ticks_begun(clock.now().saturating_add(self.window + self.window / 8));
-        let short = NodeRecord { until, ..far.clone() };
-        unless_changed(node, swap(records, node, &far, &short)?)?;
-        while clock.steady().saturating_sub(began) < self.window {
-            clock.wait(self.window / 40);
-            if let Some(found) = records.one(node)?.transpose()?.filter(|found| *found != short) {
-                // Its shards may go on using all that was once reserved, so that is put back.
-                if found.term == far.term && !found.released && found.until < far.until {
-                    swap(records, node, &found, &far)?;
-                }
-                return Err(records.in_the_way(node, &far, clock.now()));
+        old: &NodeRecord,
+    ) -> Result<bool, Error> {
+        let began = clock.moment();
+        while clock.elapsed(began) < self.window {
+            clock.time.wait(self.window / 40);
+            if records.one(node)?.transpose()?.as_ref() != Some(old) {
+                return Ok(false);
             }
         }
-        Ok(short)
+        Ok(true)
     }
 
     /// The records, unless they are another layout's, and a clock that the store agrees with.
     fn open(&self, layout: &Layout) -> Result<(Records, LeaseClock), Error> {
-        let (records, mut clock) = (self.records(layout), self.clock(Wall::System)?);
+        let (records, mut clock) = (self.records(layout), self.clock(time::of(Wall::System))?);
         self.identity().check(&records.space)?;
         records.binding()?;
         clock.check(&records.space)?;
@@ -222,7 +223,8 @@ impl Lease {
             // Nothing here depends on it, and the first holder would make it too.
             let _ = self.identity().establish(&records.space);
         }
-        let outcome = replace_each(records, free, NodeRecord::SET_ASIDE, "reserved");
+        Neighbours::default().update(records, clock, true);
+        let outcome = replace_each(records, free, State::SetAside);
         if let Some(label) = label.filter(|_| outcome.is_ok() && !free.is_empty()) {
             let term = |old: &Option<NodeRecord>| old.as_ref().map_or(0, |old| old.term) + 1;
             let labels = free.iter().map(|(node, old)| (*node, term(old), label.clone()));
@@ -234,23 +236,18 @@ impl Lease {
     }
 }
 
-/// Starts a term of each node id that no process holds, and that ends at `until`.
+/// Starts a term of each node id that no process holds.
 fn replace_each(
     records: &Records,
     old: &[(u64, Option<NodeRecord>)],
-    until: u64,
-    holder: &str,
+    state: State,
 ) -> Result<(), Error> {
     let new: Vec<_> =
-        old.iter().map(|(_, old)| NodeRecord::after(old.as_ref(), until, holder.into())).collect();
+        old.iter().map(|(_, old)| NodeRecord::after(old.as_ref(), state.clone())).collect();
     let swaps: Vec<_> =
         old.iter().zip(&new).map(|((node, old), new)| (*node, old.as_ref(), new)).collect();
     let outcomes = records.swap_each(&swaps);
     old.iter().zip(outcomes).try_for_each(|((node, _), done)| unless_changed(*node, done?))
-}
-
-fn swap(records: &Records, node: u64, old: &NodeRecord, new: &NodeRecord) -> Result<bool, Error> {
-    records.swap_each(&[(node, Some(old), new)]).pop().unwrap_or(Ok(false))
 }
 
 fn unless_changed(node: u64, swapped: bool) -> Result<(), Error> {

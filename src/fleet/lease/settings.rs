@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use super::clock::LeaseClock;
 use super::records::Records;
-use crate::engine::clock::{ManualClock, Wall};
+use super::time::Time;
 use crate::error::Error;
 use crate::os;
-use crate::process::splitmix::SplitMix;
 use crate::store::identity::Identity;
 use crate::store::{Name, Store};
 use crate::value::fingerprint::Fingerprint;
@@ -62,8 +61,6 @@ pub struct Lease {
     pub(super) quarantine: bool,
     expected: Option<Fingerprint>,
     pub(super) label: Option<String>,
-    /// The simulation's monotonic clock and seed, so that a run replays.
-    pub(crate) simulated: Option<(ManualClock, u64)>,
 }
 
 impl Lease {
@@ -88,7 +85,6 @@ impl Lease {
             quarantine: false,
             expected: None,
             label: None,
-            simulated: None,
         }
     }
 
@@ -206,7 +202,7 @@ impl Lease {
         node_range("within", &self.range, layout)
     }
 
-    pub(super) fn clock(&self, wall: Wall) -> Result<LeaseClock, Error> {
+    pub(super) fn clock(&self, time: Arc<dyn Time>) -> Result<LeaseClock, Error> {
         os::need_threads().map_err(|why| Error::setting("lease", why))?;
         checked_window(self.window).map_err(|why| Error::setting("window", why))?;
         if self.quarantine && self.max_skew > LARGEST_SKEW_IN_QUARANTINE {
@@ -214,12 +210,7 @@ impl Lease {
                 "with the quarantine it is at most 1 h, since every new holder waits twice that";
             return Err(Error::setting("max_skew", why));
         }
-        let monotonic = self.simulated.as_ref().map(|(monotonic, _)| monotonic.clone());
-        Ok(LeaseClock::new(wall, monotonic, self.max_skew, self.window))
-    }
-
-    pub(super) fn random(&self) -> SplitMix {
-        SplitMix(self.simulated.as_ref().map_or_else(os::chance, |(_, seed)| *seed))
+        Ok(LeaseClock::new(time, self.max_skew, self.window))
     }
 }
 

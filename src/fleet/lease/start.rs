@@ -1,16 +1,19 @@
 //! Getting a keeper's node ids in the first place: what `build` waits for, and for how long.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::claim::Obstacle;
+use super::claim::{Claimer, Obstacle};
 use super::clock::Moment;
+use super::host::Host;
 use super::keeper::Keeper;
-use super::records::NodeRecord;
+use super::node_record::NodeRecord;
 use super::settings::Lease;
+use super::time::Time;
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
-use crate::process::patience::Patience;
+use crate::process::splitmix::SplitMix;
 use crate::store::error::StoreErrorKind;
 
 /// How soon held node ids are looked at again, for each hundred of them.
@@ -24,8 +27,13 @@ const MAX_LOST_RACES: u32 = 64;
 
 impl Keeper {
     /// Claims every node id asked for, or none. They may still be in quarantine.
-    pub(crate) fn start(lease: &Lease, request: &NodeRequest) -> Result<Self, Error> {
-        let mut keeper = Self::new(lease, request)?;
+    pub(crate) fn start(
+        lease: &Lease,
+        request: &NodeRequest,
+        time: Arc<dyn Time>,
+        host: Arc<dyn Host>,
+    ) -> Result<Self, Error> {
+        let mut keeper = Self::new(lease, request, Claimer::new(lease, request, time, host)?);
         let limit = lease.patience_or_default().saturating_add(request.sharding.layout.tick());
         let mut renewed = keeper.claimer.clock.moment();
         keeper.persist(limit, |keeper| keeper.try_to_start(&mut renewed))?;
@@ -42,7 +50,7 @@ impl Keeper {
         watch.quarantine.publish(claimer)?;
         claimer.clock.check(&claimer.records.space)?;
         // Some node ids may be ours already, while we wait for the rest.
-        if self.claimer.clock.since(*renewed).1 >= self.claimer.window / 4 {
+        if self.claimer.clock.since(*renewed) >= self.claimer.window / 4 {
             self.extend()?;
             *renewed = self.claimer.clock.moment();
         }
@@ -80,18 +88,13 @@ impl Keeper {
         limit: Duration,
         mut step: impl FnMut(&mut Self) -> Result<(), Obstacle>,
     ) -> Result<(), Error> {
-        let mut tries = Tries { limit, ..Tries::default() };
-        if self.claimer.clock.is_simulated() {
-            tries.patience = Patience::simulated();
-        } else if !self.claimer.clock.is_manual() {
-            // The time that requests take counts too, from the first.
-            tries.patience.spend(Duration::ZERO);
-        }
+        let (first, mut tries) = (self.claimer.clock.moment(), Tries { limit, ..Tries::default() });
         loop {
-            let began = self.claimer.clock.steady();
+            let began = self.claimer.clock.moment();
             let Err(obstacle) = step(self) else { return Ok(()) };
-            let took = self.claimer.clock.steady().saturating_sub(began);
-            if tries.wait(&obstacle, took, self).is_none() {
+            let took = self.claimer.clock.elapsed(began);
+            tries.spent = tries.spent.max(self.claimer.clock.elapsed(first));
+            if tries.wait(&obstacle, took, &self.claimer).is_none() {
                 let _ = self.close();
                 return Err(obstacle.into());
             }
@@ -103,7 +106,8 @@ impl Keeper {
 #[derive(Default)]
 struct Tries {
     limit: Duration,
-    patience: Patience,
+    /// The time that has passed, or the sum of the pauses if that is more.
+    spent: Duration,
     failures: u32,
     lost_races: u32,
     /// Whether the store has said that it is busy, which shows that it is there.
@@ -115,33 +119,32 @@ struct Tries {
 
 impl Tries {
     /// Waits until the next try, after one that `took` so long. `None` means giving up.
-    fn wait(&mut self, obstacle: &Obstacle, took: Duration, keeper: &mut Keeper) -> Option<()> {
-        let claimer = &mut keeper.claimer;
-        let clock = &claimer.clock;
+    fn wait(&mut self, obstacle: &Obstacle, took: Duration, claimer: &Claimer) -> Option<()> {
+        let (time, mut random) = (&claimer.clock.time, SplitMix(claimer.host.random()));
         match obstacle {
             // The more time there is between tries, the fewer of them meet.
             Obstacle::LostRace(_) => {
                 self.lost_races += 1;
                 let longest =
                     took.saturating_mul(1 << self.lost_races.min(8)).min(claimer.window / 4);
-                clock.stand_back(claimer.random.jitter(Duration::ZERO..longest));
+                time.back_off(random.jitter(Duration::ZERO..longest));
                 (self.lost_races < MAX_LOST_RACES).then_some(())
             }
             Obstacle::Held(_, held) => {
-                let hope = self.soonest_free(held, clock.is_manual())?;
-                let needed = hope.free_in(&claimer.records.layout, clock.now());
+                let hope = self.soonest_free(held, time.is_shared())?;
+                let needed = hope.free_in(&claimer.records.layout, claimer.clock.now());
                 let poll = POLL * (1 + held.len() as u32 / 100);
-                let pause = if clock.is_manual() { needed } else { needed.min(poll) };
-                self.spend(needed, pause, self.limit).map(|pause| clock.wait(pause))
+                let pause = if time.is_shared() { needed.min(poll) } else { needed };
+                self.spend(needed, pause, self.limit).map(|pause| time.wait(pause))
             }
             Obstacle::Failed(Error::Quarantined { remaining, .. }) => {
                 let pause = (*remaining).min(claimer.window / 4);
-                self.spend(*remaining, pause, self.limit).map(|pause| clock.wait(pause))
+                self.spend(*remaining, pause, self.limit).map(|pause| time.wait(pause))
             }
             Obstacle::Failed(error) => {
                 let kind = match error {
                     Error::Store(error) => error.kind(),
-                    Error::StoreForgot { .. } => StoreErrorKind::Transient,
+                    Error::StoreForgot { .. } | Error::Twin { .. } => StoreErrorKind::Transient,
                     _ => StoreErrorKind::Permanent,
                 };
                 self.was_busy |= kind == StoreErrorKind::Transient;
@@ -153,36 +156,35 @@ impl Tries {
                 };
                 let longest =
                     (FIRST_RETRY * (1 << self.failures.min(7))).min(Duration::from_secs(1));
-                let pause = claimer.random.jitter(longest / 2..longest);
+                let pause = random.jitter(longest / 2..longest);
                 self.failures += 1;
-                // A test's clock is not moved for this, and its store needs no real time.
-                let pause = self.spend(pause, pause, limit)?;
-                clock.stand_back(if clock.is_manual() { Duration::ZERO } else { pause });
-                Some(())
+                self.spend(pause, pause, limit).map(|pause| time.back_off(pause))
             }
         }
     }
 
     /// Spends `pause`, if all that is `needed` fits within `limit`.
     fn spend(&mut self, needed: Duration, pause: Duration, limit: Duration) -> Option<Duration> {
-        self.patience.fits(needed, limit).then(|| self.patience.spend(pause)).map(|()| pause)
+        let fits = self.spent.saturating_add(needed) <= limit;
+        self.spent = self.spent.saturating_add(pause);
+        fits.then_some(pause)
     }
 
-    /// The record that ends first, of those whose holders are not known to be alive. On a manual
-    /// clock all are taken to be, since waiting would only push the time past their leases.
+    /// The record that ends first, of those whose holders are not known to be alive. Unless a
+    /// wait `shows_who_is_alive` all are taken to be, since waiting would only push the time past their leases.
     fn soonest_free<'a>(
         &mut self,
         held: &'a BTreeMap<u64, NodeRecord>,
-        is_manual: bool,
+        shows_who_is_alive: bool,
     ) -> Option<&'a NodeRecord> {
         let before = std::mem::replace(&mut self.held, held.clone());
         let renewed = held.iter().filter(|(id, now)| {
             before.get(id).is_some_and(|was| was.term == now.term && was != *now)
         });
         self.alive.extend(renewed.map(|(id, _)| id));
-        let may_end = held
-            .iter()
-            .filter(|(id, record)| record.released || !(is_manual || self.alive.contains(id)));
-        may_end.map(|(_, record)| record).min_by_key(|record| record.until)
+        let may_end = held.iter().filter(|(id, record)| {
+            record.is_released() || shows_who_is_alive && !self.alive.contains(id)
+        });
+        may_end.map(|(_, record)| record).min_by_key(|record| record.until())
     }
 }

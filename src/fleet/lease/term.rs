@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::node_record::{NodeRecord, WriteId};
 use super::quarantine::{Acknowledged, Quarantine};
-use super::records::NodeRecord;
-use super::signer::Signer;
 use crate::engine::Node;
 use crate::value::layout::Layout;
 
@@ -18,7 +17,8 @@ pub(super) struct Term {
     pub(super) node: Arc<Node>,
     /// Where the term before ended.
     pub(super) from: u64,
-    pub(super) signer: Signer,
+    /// The id of our last write.
+    pub(super) write_id: WriteId,
     /// Our last write that the store acknowledged.
     pub(super) acknowledged: NodeRecord,
     /// What the store was last seen to hold, which the next swap expects.
@@ -56,10 +56,11 @@ impl Term {
         layout: &Layout,
     ) {
         if let Some(length) = quarantine {
-            self.quarantine = self.quarantine.after(write, self.acknowledged.until, length, layout);
+            self.quarantine =
+                self.quarantine.after(write, self.acknowledged.until(), length, layout);
         }
-        if let (Quarantine::Served(first_tick), false) = (self.quarantine, record.released) {
-            self.node.grant(first_tick.max(self.from)..record.until);
+        if let (Quarantine::Served(first_tick), false) = (self.quarantine, record.is_released()) {
+            self.node.grant(first_tick.max(self.from)..record.until());
         }
         (self.stored, self.acknowledged) = (Some(record.clone()), record);
         self.unanswered.clear();
@@ -78,7 +79,7 @@ impl Term {
     pub(super) fn farthest_until(&self) -> u64 {
         let ours =
             self.stored.as_ref().filter(|stored| stored.token() == self.acknowledged.token());
-        ours.map_or(0, |ours| ours.until).max(self.acknowledged.until)
+        ours.map_or(0, NodeRecord::until).max(self.acknowledged.until())
     }
 
     /// Judges what was `found` in our record's place. `is_overdue` says that our window is nearly
@@ -91,23 +92,20 @@ impl Term {
         }
         if found.token() == ours.token() {
             let is_older = found.serial().is_some_and(|serial| Some(serial) < ours.serial());
-            // `Lease::free_node` shortens a record to see whether its holder is alive.
-            let is_shortened =
-                found.holder == ours.holder && found.until < ours.until && !found.released;
-            return if is_older || is_shortened { Finding::Forgotten } else { Finding::Twin };
+            return if is_older { Finding::Forgotten } else { Finding::Twin };
         }
         // A claim of the record as we left it has a higher term, and starts where our window ends.
-        // A holder that does not say where it starts is judged by whether it could have been due.
-        let starts_after_us = found.first_tick().map_or(is_overdue, |first| first >= ours.until);
-        if found.term > ours.term && found.until >= ours.until && starts_after_us {
+        // An operator's record does not say where it starts, and is judged by whether ours was due.
+        let starts_after_us = found.first_tick().map_or(is_overdue, |first| first >= ours.until());
+        if found.term > ours.term && found.until() >= ours.until() && starts_after_us {
             return Finding::TakenOver;
         }
         // An earlier term ends before ours. Only a release moves an end back, so a record that
         // reaches farther is harmless only if we saw that very term released.
         let was_released = self.predecessor.as_ref().is_some_and(|before| {
-            before.released && (before.term, &before.holder) == (found.term, &found.holder)
+            before.is_released() && (before.term, before.token()) == (found.term, found.token())
         });
-        if found.term < ours.term && (found.until <= self.from || was_released) {
+        if found.term < ours.term && (found.until() <= self.from || was_released) {
             Finding::Forgotten
         } else {
             Finding::Contested

@@ -1,7 +1,5 @@
 //! What a holder watches for besides its own records, and what it has to say about it.
 
-use std::time::Duration;
-
 use super::claim::Claimer;
 use super::clock::Moment;
 use super::layouts::Neighbours;
@@ -13,17 +11,16 @@ use crate::error::Error;
 use crate::report::Reporter;
 use crate::report::health::Findings;
 use crate::store::Name;
-use crate::store::identity::{self, Identity, Sighting};
+use crate::store::identity::{self, Sighting};
+use crate::store::record::Monitor;
 use crate::value::layout::Layout;
 
-/// The shortest time for which IDs that may have repeated are reported, so that a probe sees it.
-const ALARM: Duration = Duration::from_secs(60);
 /// About how many holders read the whole namespace in a window, however many there are.
 const READERS: u64 = 16;
 
 #[derive(Clone)]
 pub(super) struct Watch {
-    identity: Identity,
+    pub(super) monitor: Monitor,
     /// When the fingerprint was first found gone.
     fingerprint_lost: Option<Moment>,
     /// Whether the namespace is known to have its layout.
@@ -36,20 +33,13 @@ pub(super) struct Watch {
     is_urgent: bool,
     /// The last time that the store was found to have lost a record of ours.
     forgot: Option<(Moment, Error)>,
-    /// The last time that it lost anything or a twin was found, and the worst that came of it lately.
-    shown: Option<(Moment, Error)>,
-    /// The worst that ever came of it.
-    alarm: Option<Error>,
     layout_damage: Option<Error>,
-    fingerprint_trouble: Option<Error>,
-    may_forget: Option<Error>,
-    reporter: Reporter,
 }
 
 impl Watch {
     pub(super) fn new(lease: &Lease, layout: &Layout, reporter: Reporter) -> Self {
         Self {
-            identity: lease.identity(),
+            monitor: Monitor::new(lease.identity(), reporter),
             fingerprint_lost: None,
             is_bound: false,
             neighbours: Neighbours::default(),
@@ -58,40 +48,27 @@ impl Watch {
             surveyed: None,
             is_urgent: true,
             forgot: None,
-            shown: None,
-            alarm: None,
             layout_damage: None,
-            fingerprint_trouble: None,
-            may_forget: None,
-            reporter,
         }
     }
 
     /// What is wrong without being in the way of renewals, for a holder of the node ids `ours`.
-    pub(super) fn findings(&mut self, claimer: &Claimer, ours: &[u64]) -> Findings {
-        let Claimer { records, clock, window, damage, .. } = claimer;
-        self.shown.take_if(|(when, error)| {
-            let shown_for = if error.may_have_repeated() { ALARM.max(*window) } else { *window };
-            clock.since(*when).0 > shown_for
-        });
-        let shown = self.shown.as_ref().map(|(_, error)| error.clone());
-        let gravest_first = [
-            shown.clone().filter(Error::may_have_repeated),
-            self.neighbours.overlap(&records.layout, ours.iter().copied()),
-            shown,
-            self.fingerprint_trouble.clone(),
-            self.may_forget.clone(),
-            damage.clone(),
+    pub(super) fn findings(&self, claimer: &Claimer, ours: &[u64]) -> Findings {
+        let findings = self.monitor.findings(claimer.clock.time.monotonic());
+        let most_severe_first = [
+            findings.warning.clone().filter(Error::may_have_repeated),
+            self.neighbours.overlap(&claimer.records.layout, ours.iter().copied()),
+            findings.warning,
+            claimer.damage.clone(),
             self.layout_damage.clone(),
             self.quarantine.problem(),
         ];
-        let warning = gravest_first.into_iter().flatten().next();
-        Findings { warning, alarm: self.alarm.clone(), fingerprint: self.identity.known }
+        Findings { warning: most_severe_first.into_iter().flatten().next(), ..findings }
     }
 
     /// Fails on a store other than the one that the lease was told to expect.
     pub(super) fn check_store(&mut self, claimer: &Claimer) -> Result<(), Error> {
-        self.identity.check(&claimer.records.space)
+        self.monitor.identity.check(&claimer.records.space)
     }
 
     /// Before the first write, makes sure that the store remembers, or that it need not.
@@ -126,15 +103,15 @@ impl Watch {
     /// it, so a failure is left for the next time.
     pub(super) fn survey(&mut self, claimer: &mut Claimer) {
         let is_first = self.surveyed.is_none();
-        if self.surveyed.is_none_or(|then| claimer.clock.since(then).1 >= claimer.window) {
+        if self.surveyed.is_none_or(|then| claimer.clock.since(then) >= claimer.window) {
             self.surveyed = Some(claimer.clock.moment());
             // In a crowd, one process is enough to register the layout.
             let register = !(is_first && claimer.is_crowded);
             claimer.is_crowded |=
                 self.neighbours.update(&claimer.records, &claimer.clock, register);
             let is_our_turn =
-                claimer.holders <= READERS || claimer.random.next() % claimer.holders < READERS;
-            let may_be_mended = claimer.damage.is_some() || self.may_forget.is_some();
+                claimer.holders <= READERS || claimer.host.random() % claimer.holders < READERS;
+            let may_be_mended = claimer.damage.is_some() || self.monitor.is_at_risk();
             self.is_urgent |= is_our_turn || may_be_mended;
             self.is_bound &= is_first || self.layout_damage.is_none();
             let _ = self.bind(claimer);
@@ -153,17 +130,13 @@ impl Watch {
         let space = claimer.records.space.clone();
         let listing = space.list()?;
         let fingerprint = listing.get(&identity::key()).map(String::as_str);
-        let sighting = self.identity.judge(&space, fingerprint);
-        self.fingerprint_trouble = sighting.clone().err();
-        if sighting.is_err() && self.identity.is_strict() {
+        let sighting = self.monitor.see_fingerprint(&space, fingerprint);
+        if sighting.is_err() && self.monitor.identity.is_strict() {
             return Ok(true);
         }
 
         let (found, now) = (claimer.nodes_in(&listing), claimer.clock.now());
-        let leases = found.values().flatten();
-        let leases = leases.filter(|record| record.is_leased(&claimer.records.layout, now));
-        let reaches = leases.map(|record| record.free_in(&claimer.records.layout, now));
-        self.quarantine.note(claimer, &listing, reaches);
+        self.quarantine.note(&space, &listing);
 
         let losses =
             self.set_aside.losses(&listing, &found, claimer.records.layout.ticks_begun(now));
@@ -177,7 +150,7 @@ impl Watch {
         self.set_aside.is_in_doubt &= !is_whole;
         self.quarantine.publish(claimer)?;
         if claimer.quarantine.is_none() {
-            self.may_forget = space.risk().unwrap_or(self.may_forget.take());
+            self.monitor.read_durability(&space);
         }
 
         let may_write = match sighting {
@@ -192,7 +165,7 @@ impl Watch {
             }
         };
         if may_write {
-            self.identity.write(&space)?;
+            self.monitor.identity.write(&space)?;
             self.fingerprint_lost = None;
         }
         Ok(is_whole && may_write)
@@ -205,12 +178,12 @@ impl Watch {
             self.note_lost_fingerprint(claimer);
         }
         let since = *self.fingerprint_lost.get_or_insert(claimer.clock.moment());
-        claimer.clock.since(since).1 >= claimer.window / 2
+        claimer.clock.since(since) >= claimer.window / 2
     }
 
-    /// It usually goes with our own record, and is then no news.
+    /// Skipped if the loss of a record was already reported.
     fn note_lost_fingerprint(&mut self, claimer: &Claimer) {
-        if self.shown.is_none() {
+        if self.monitor.recent_alarm(claimer.clock.time.monotonic()).is_none() {
             self.raise(claimer, Error::forgot(claimer.records.space.path(&identity::key()), false));
         }
     }
@@ -219,12 +192,13 @@ impl Watch {
     /// ids look free until they too have written their records back.
     pub(super) fn check_claim(&mut self, claimer: &Claimer) -> Result<(), Error> {
         if let Some((when, error)) = &self.forgot
-            && claimer.clock.since(*when).1 < claimer.window / 2
+            && claimer.clock.since(*when) < claimer.window / 2
         {
             return Err(error.clone());
         }
         let space = &claimer.records.space;
-        if self.identity.is_strict() && self.identity.look(space)? == Sighting::Lost {
+        if self.monitor.identity.is_strict() && self.monitor.identity.look(space)? == Sighting::Lost
+        {
             return Err(self.note_forgetting(claimer, &identity::key(), false));
         }
         Ok(())
@@ -245,19 +219,10 @@ impl Watch {
 
     pub(super) fn note_twin(&mut self, claimer: &Claimer, key: &Name) -> Error {
         let key = claimer.records.space.path(key);
-        self.raise(claimer, Error::StoreForgot { key, may_have_repeated: true, copied: true })
+        self.raise(claimer, Error::Twin { key })
     }
 
-    /// No harmless loss takes the place of an alarm that IDs may have repeated.
-    fn raise(&mut self, claimer: &Claimer, error: Error) -> Error {
-        self.reporter.store_forgot(&error);
-        let graver = |old: Option<Error>| {
-            let stands = |old: &Error| old.may_have_repeated() && !error.may_have_repeated();
-            old.filter(stands).unwrap_or_else(|| error.clone())
-        };
-        let shown = graver(self.shown.take().map(|(_, old)| old));
-        self.alarm = Some(graver(self.alarm.take()));
-        self.shown = Some((claimer.clock.moment(), shown.clone()));
-        shown
+    fn raise(&mut self, claimer: &Claimer, alarm: Error) -> Error {
+        self.monitor.raise(alarm, claimer.clock.time.monotonic(), claimer.window)
     }
 }

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use super::label::Label;
-use super::records::{NodeRecord, Records, RecordsByNode};
+use super::node_record::{NodeRecord, State};
+use super::records::{Records, RecordsByNode};
 use crate::error::Error;
 use crate::store::record::Listing;
 
@@ -49,7 +50,7 @@ impl SetAside {
                 Some(found) if found.is_endless() && found.term == seen.record.term => return true,
                 // Freeing starts a later term. So do a few claims after a loss, which is the likelier.
                 Some(found) if found.term > seen.record.term => {
-                    let is_set_aside = seen.record.until == NodeRecord::SET_ASIDE;
+                    let is_set_aside = seen.record.state == State::SetAside;
                     if !(self.is_in_doubt && is_set_aside && found.token().is_some())
                         || found.is_endless()
                     {
@@ -59,8 +60,9 @@ impl SetAside {
                 _ => {}
             }
             let term = seen.record.term.max(found.as_ref().map_or(0, |found| found.term + 1));
-            let was_leased_since =
-                found.as_ref().is_some_and(|it| !it.is_endless() && it.until > seen.first_seen_in);
+            let was_leased_since = found
+                .as_ref()
+                .is_some_and(|it| !it.is_endless() && it.until() > seen.first_seen_in);
             let record = NodeRecord { term, ..seen.record.clone() };
             losses.push(LostRecord {
                 node,

@@ -21,7 +21,7 @@ impl Mark {
         if let Some(text) = space.get(&key())? {
             return Self::read(space, &text);
         }
-        let fresh = Self { id: format!("{:016x}", os::chance()), gone: None };
+        let fresh = Self { id: format!("{:016x}", os::random()), gone: None };
         space.swap(&key(), None, &fresh.write())?;
         Self::read(space, &space.get(&key())?.ok_or_else(|| space.changed(&key()))?)
     }

@@ -10,11 +10,11 @@
 //!    keeps the end that it replaced, and the swap makes sure that this is the last end there is.
 //! 3. The *arriving* record is opened at that end.
 //!
-//! When the last node id has left, the old store's layout is closed too. That keeps an older release
-//! from freeing a closed node id, which it takes for the work of a wrong clock.
+//! When the last node id has left, the old store's layout is closed too. That tells a process
+//! at once where to go, and tells an operator that the move is complete.
 //!
 //! Each step can be told from the two records alone, so a run may stop anywhere and the next goes on.
-//! To a holder, step 2 is a claim like any other, and so older releases keep to it too.
+//! To a holder, step 2 is a claim like any other.
 //!
 //! Runs may overlap, and their writes may land late. The new store is always read before the old one,
 //! and written only by a swap from what was read. So step 1 cannot undo a step 3, and no step 2 is
@@ -49,8 +49,7 @@ use crate::value::fingerprint::Fingerprint;
 /// fingerprint, the quarantine's length and the ticket counter. From then on the old store gives no
 /// more blocks of tickets.
 ///
-/// A run may be killed at any point, and older releases may be running on either store.
-/// [The guide](crate::guide::operating) has the steps.
+/// A run may be killed at any point. [The guide](crate::guide::operating) has the steps.
 ///
 /// ```
 /// use rimeid::store::{Memory, Name};

@@ -6,7 +6,8 @@ use super::prepare::Plan;
 use super::{NamespaceMove, replace};
 use crate::error::Error;
 use crate::fleet::lease::label::Label;
-use crate::fleet::lease::records::{self, NodeRecord, Records, layout_key, read_layout};
+use crate::fleet::lease::node_record::{NodeRecord, SET_ASIDE, State, WriteId};
+use crate::fleet::lease::records::{self, Records, layout_key, read_layout};
 use crate::fleet::lease::{Holder, MAX_NODES};
 use crate::store::closure::{self, Closure};
 use crate::store::record::{Listing, Namespace, RecordError};
@@ -51,7 +52,7 @@ impl NamespaceMove {
                 );
                 return Err(Error::setting("to", problem));
             }
-            if record.closure().is_some_and(|closure| self.is_anothers(&closure)) {
+            if record.closure().is_some_and(|closure| self.is_anothers(closure)) {
                 return Err(to.in_the_way(node, &record, now));
             }
         }
@@ -76,10 +77,10 @@ impl NamespaceMove {
         for node in 0..layout.node_count() {
             let old = found.remove(&node).transpose()?;
             let was = match old.as_ref().and_then(NodeRecord::closure) {
-                Some(closure) if self.is_arriving(&closure) => continue,
+                Some(closure) if self.is_arriving(closure) => continue,
                 // It is coming back. If it left set aside, the old store knows whether it still is.
-                Some(closure) if end(&closure) == NodeRecord::SET_ASIDE => 0,
-                Some(closure) => end(&closure),
+                Some(closure) if end(closure) == SET_ASIDE => 0,
+                Some(closure) => end(closure),
                 None => until(old.as_ref()),
             };
             let closed = closed(old.as_ref(), &self.arriving(was.to_string()));
@@ -145,18 +146,18 @@ impl NamespaceMove {
                 }
             };
             match record.as_ref().and_then(NodeRecord::closure) {
-                Some(closure) if self.has_moved(&closure) => {
+                Some(closure) if self.has_moved(closure) => {
                     ends.push((
                         node,
-                        end(&closure),
-                        record.map_or(0, |closed| closed.term.saturating_sub(1)),
+                        end(closure),
+                        record.as_ref().map_or(0, |closed| closed.term.saturating_sub(1)),
                     ));
                     continue;
                 }
                 Some(closure) => return Err(closure.error(self.from.path(&records::key(node)))),
                 None => {}
             }
-            // The old store has lost a closed record, or an older release has freed one.
+            // The old store has lost a closed record.
             if arriving(node).is_none() {
                 open_in_both = Some(Error::forgot(self.from.path(&records::key(node)), true));
             }
@@ -184,11 +185,11 @@ impl NamespaceMove {
         let (mut to_open, mut labels) = (Vec::new(), Vec::new());
         for (node, old_end, old_term) in ends {
             let Some((record, closure)) = arriving(node) else { continue };
-            let until = end(&closure).max(old_end);
+            let until = end(closure).max(old_end);
             // A holder that slept through a move and the move back looks for this term's first tick.
-            let is_set_aside = until == NodeRecord::SET_ASIDE;
-            let holder = if is_set_aside { "reserved".into() } else { format!("arrived##{until}") };
-            let open = NodeRecord::after(Some(record), until, holder);
+            let arrived = State::free_from(until, WriteId::of_an_operator("arrived", Some(until)));
+            let state = if until == SET_ASIDE { State::SetAside } else { arrived };
+            let open = NodeRecord::after(Some(record), state);
             labels.extend(Label::of(old, node, old_term).map(|label| (node, open.term, label)));
             to_open.push((node, Some(record.clone()), open));
         }
@@ -211,15 +212,15 @@ impl NamespaceMove {
 
 /// The end that a closure keeps. One that cannot be read counts as set aside, which is always safe.
 fn end(closure: &Closure) -> u64 {
-    closure.was.parse().unwrap_or(NodeRecord::SET_ASIDE)
+    closure.was.parse().unwrap_or(SET_ASIDE)
 }
 
 fn until(record: Option<&NodeRecord>) -> u64 {
-    record.map_or(0, |record| record.until)
+    record.map_or(0, NodeRecord::until)
 }
 
 fn closed(old: Option<&NodeRecord>, closure: &Closure) -> NodeRecord {
-    NodeRecord::after(old, NodeRecord::CLOSED, closure.to_string())
+    NodeRecord::after(old, State::Closed(closure.clone()))
 }
 
 /// Tells of each change whether it was made.

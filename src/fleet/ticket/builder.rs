@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::os;
 use crate::report::Reporter;
 use crate::store::identity::Identity;
+use crate::store::record::Monitor;
 use crate::store::record::Namespace;
 use crate::store::{Name, Store};
 use crate::value::fingerprint::Fingerprint;
@@ -126,8 +127,8 @@ impl TicketsBuilder {
         let (mut sources, mut outcome) = (Vec::new(), Err(Error::TicketsUsedUp));
         for index in 0..counters.len() {
             let mut refiller = Refiller::new(Arc::clone(&counters), index, self.sizes.clone());
-            refiller.reporter = reporter.clone();
-            refiller.identity = Identity::expecting(self.expected.iter().copied());
+            let identity = Identity::expecting(self.expected.iter().copied());
+            refiller.monitor = Monitor::new(identity, reporter.clone());
             let (source, first) = TicketSource::start(refiller)?;
             if let Err(
                 error @ (Error::Record { .. }

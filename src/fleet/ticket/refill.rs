@@ -10,24 +10,23 @@ use super::counter::StoredCounter;
 use super::dispenser::Dispenser;
 use crate::error::Error;
 use crate::process::fork::{self, Exclusive};
-use crate::report::Reporter;
 use crate::report::health::Findings;
 use crate::store::StoreError;
-use crate::store::identity::{Identity, Sighting};
+use crate::store::identity::Sighting;
+use crate::store::record::Monitor;
 use crate::sync::{Mutex, lock};
 
 /// Blocks are sized to last about this long, and the counter is read at least this often.
 pub(super) const BLOCK_LIFE: Duration = Duration::from_secs(10);
-/// How long it is reported that the store forgot, so that a monitor is sure to see it.
-const ALARM_LIFE: Duration = Duration::from_secs(60);
 /// Each lost race is another process's success, so this is reached only in a stampede.
 const MAX_CONFLICTS: usize = 200;
 
 /// What the callers and the background thread share.
 pub(crate) struct InHand {
     pub(crate) dispenser: Dispenser,
-    /// What was seen in the store, and when that was last found to have forgotten.
-    seen: Mutex<(Findings, Option<Instant>)>,
+    /// A copy of the thread's monitor, whose times count from `made`.
+    seen: Mutex<Monitor>,
+    made: Instant,
     /// The numbers that nobody had reserved when the counter was last seen. Relaxed: it is only shown.
     unreserved: AtomicU64,
     /// Held while the dispenser is supplied or emptied.
@@ -64,11 +63,7 @@ impl InHand {
 
     /// What has been seen in the store. That it forgot is the warning for a while after `now`.
     pub(crate) fn findings(&self, now: Instant) -> Findings {
-        let (mut findings, forgot_at) = lock(&self.seen).clone();
-        if forgot_at.is_some_and(|then| now.saturating_duration_since(then) < ALARM_LIFE) {
-            findings.warning = findings.alarm.clone();
-        }
-        findings
+        lock(&self.seen).findings(now.saturating_duration_since(self.made))
     }
 }
 
@@ -91,8 +86,7 @@ pub(crate) struct Refiller {
     owes_write: bool,
     /// Whether it forgot, and has not been seen whole since.
     is_reported: bool,
-    pub(super) identity: Identity,
-    pub(super) reporter: Reporter,
+    pub(super) monitor: Monitor,
 }
 
 impl Refiller {
@@ -104,7 +98,8 @@ impl Refiller {
         let seen = Mutex::new(Default::default());
         let unreserved = AtomicU64::new(counters[index].left_after(0));
         let (dispenser, supplying) = (Dispenser::new(), Mutex::new(()));
-        let in_hand = Arc::new(InHand { dispenser, seen, unreserved, supplying });
+        let in_hand =
+            Arc::new(InHand { dispenser, seen, made: Instant::now(), unreserved, supplying });
         let (last_block, last_read) = (None, None);
         Self {
             in_hand,
@@ -117,8 +112,7 @@ impl Refiller {
             highest: 0,
             owes_write: false,
             is_reported: false,
-            identity: Identity::default(),
-            reporter: Reporter::default(),
+            monitor: Monitor::default(),
         }
     }
 
@@ -143,12 +137,18 @@ impl Refiller {
     /// Reads all that can show that the store forgot, and writes what is wanted or owed. A new
     /// namespace gets its fingerprint only if we `may_name_it`, which spares the start a write.
     pub(super) fn refresh(&mut self, now: Instant, may_name_it: bool) -> Result<(), Error> {
+        let outcome = self.read_and_write(now, may_name_it);
+        *lock(&self.in_hand.seen) = self.monitor.clone();
+        outcome
+    }
+
+    fn read_and_write(&mut self, now: Instant, may_name_it: bool) -> Result<(), Error> {
         self.last_read = Some(now);
         let space = self.counter().space.clone();
         if self.last_block.is_none() {
             space.check_durable()?;
         }
-        let sighting = self.identity.look(&space);
+        let sighting = self.monitor.read_fingerprint(&space);
         // A store with another fingerprint may be our own, emptied and since used by others.
         if let Ok(Sighting::Lost | Sighting::Replaced) | Err(Error::WrongStore { .. }) = sighting
             && self.last_block.is_some()
@@ -156,11 +156,8 @@ impl Refiller {
             self.note_forgetting(now);
         }
         if let Err(error) = &sighting
-            && (self.identity.is_strict() || error.may_pass())
+            && (self.monitor.identity.is_strict() || error.may_pass())
         {
-            if !error.may_pass() {
-                lock(&self.in_hand.seen).0.warning = Some(error.clone());
-            }
             return Err(error.clone());
         }
         if !self.must_write() {
@@ -173,15 +170,12 @@ impl Refiller {
         // The tickets do not depend on the rest, so a failure is left for the next time.
         let is_missing =
             sighting == Ok(Sighting::Lost) || sighting == Ok(Sighting::Unmade) && may_name_it;
-        let stays_missing = is_missing && self.identity.write(&space).is_err();
+        let stays_missing = is_missing && self.monitor.identity.write(&space).is_err();
         self.is_reported &= stays_missing;
         if is_due(self.last_vetted, now) {
             self.last_vetted = Some(now);
-            if let Ok(risk) = space.risk() {
-                lock(&self.in_hand.seen).0.warning = sighting.err().or(risk);
-            }
+            self.monitor.read_durability(&space);
         }
-        lock(&self.in_hand.seen).0.fingerprint = self.identity.known;
         Ok(())
     }
 
@@ -210,12 +204,13 @@ impl Refiller {
     /// Others may be given the numbers in hand at any moment, so those go before anything is tried.
     fn note_forgetting(&mut self, now: Instant) {
         self.in_hand.discard();
-        let alarm = self.counter().forgotten();
-        if !std::mem::replace(&mut self.is_reported, true) {
-            self.reporter.store_forgot(&alarm);
-        }
-        let (findings, forgot_at) = &mut *lock(&self.in_hand.seen);
-        (findings.alarm, *forgot_at) = (Some(alarm), Some(now));
+        let is_reported = std::mem::replace(&mut self.is_reported, true);
+        let note = if is_reported { Monitor::prolong } else { Monitor::raise };
+        let (alarm, now) =
+            (self.counter().forgotten(), now.saturating_duration_since(self.in_hand.made));
+        note(&mut self.monitor, alarm, now, Duration::ZERO);
+        // Callers hear of it even if the requests that follow hang.
+        *lock(&self.in_hand.seen) = self.monitor.clone();
     }
 
     fn raise_highest(&mut self, taken: u64) {
@@ -246,7 +241,7 @@ impl Refiller {
             (self.owes_write, self.last_block) = (false, Some((size, now)));
             match block {
                 Some(block) if self.in_hand.supply(block.clone(), copies) => {
-                    self.reporter.block_fetched(block.end - block.start);
+                    self.monitor.reporter.block_fetched(block.end - block.start);
                 }
                 Some(_) => continue,
                 None => self.in_hand.dispenser.finish(),

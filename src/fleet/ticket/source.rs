@@ -34,7 +34,7 @@ impl TicketSource {
             let mut refiller = lock(&theirs);
             refiller.run(Instant::now()).inspect_err(|error| {
                 if *error != Error::TicketsUsedUp {
-                    refiller.reporter.fetch_failed(error);
+                    refiller.monitor.reporter.fetch_failed(error);
                 }
             })
         };

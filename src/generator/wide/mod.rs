@@ -144,7 +144,8 @@ impl<'a> Counting<'a> {
 
     #[inline(always)]
     fn next(&mut self, assemble: fn(Draw) -> u128) -> Result<u128, Error> {
-        let is_held = self.slots.engine.first_shard().timer.way() == (self.last >> 80) as u64;
+        let is_held =
+            self.slots.engine.first_shard().timer.tick_or_source() == (self.last >> 80) as u64;
         let copies = fork::copies();
         if is_held && copies == self.copies && self.last as u8 != u8::MAX {
             self.last += 1;

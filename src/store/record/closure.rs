@@ -1,7 +1,7 @@
 //! What stands in a record's place while it is closed for a [`Move`](crate::Move).
 //!
 //! A node id's record carries it as its holder. The layout and a ticket counter are replaced by a
-//! record of format 2, which older releases refuse and leave alone.
+//! record of format 2.
 
 use std::fmt;
 

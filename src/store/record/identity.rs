@@ -1,5 +1,6 @@
 //! Whether a namespace is the one that a process was told to expect, and still the one it began on.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::error::Error;
@@ -17,6 +18,18 @@ use crate::value::fingerprint::Fingerprint;
 pub fn fingerprint(store: impl Store, namespace: &Name) -> Result<Fingerprint, Error> {
     let space = Namespace { store: Arc::new(store), namespace: namespace.clone() };
     Identity::default().establish(&space)
+}
+
+impl FromStr for Fingerprint {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let digits = text.trim();
+        let is_hex = digits.len() == 16 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let bits = u64::from_str_radix(digits, 16).ok().filter(|_| is_hex);
+        let problem = "a fingerprint is 16 hex digits, as `rimeid fingerprint` prints them";
+        bits.map(Self).ok_or_else(|| Error::setting("expect", problem))
+    }
 }
 
 /// What one process knows of its namespace's fingerprint.
@@ -84,7 +97,7 @@ impl Identity {
 
     /// Where there is no fingerprint, writes back the one that was known, or else makes one.
     pub(crate) fn write(&mut self, space: &Namespace) -> Result<(), Error> {
-        let ours = self.known.unwrap_or_else(|| Fingerprint(os::chance()));
+        let ours = self.known.unwrap_or_else(|| Fingerprint(os::random()));
         if space.swap(&key(), None, &write(ours))? {
             self.known = Some(ours);
             return Ok(());

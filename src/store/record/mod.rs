@@ -2,11 +2,13 @@
 
 pub(crate) mod closure;
 pub(crate) mod identity;
+mod monitor;
 mod namespace;
 
 use std::fmt::{self, Display, Write};
 use std::str::FromStr;
 
+pub(crate) use monitor::Monitor;
 pub(crate) use namespace::{Listing, Namespace};
 
 const VERSION: u64 = 1;

@@ -4,7 +4,7 @@ use super::*;
 use crate::engine::word::Want;
 
 /// Whether IDs may have repeated, if the keeper says that the store forgot.
-fn forgot(keeper: &mut Keeper) -> Option<bool> {
+fn forgot(keeper: &Keeper) -> Option<bool> {
     keeper.findings().warning.map(|warning| match warning {
         Error::StoreForgot { may_have_repeated, .. } => may_have_repeated,
         other => panic!("{other}"),
@@ -30,7 +30,7 @@ fn a_strangers_record_is_a_takeover_a_harmless_loss_or_a_contest() {
         (false, 0, held(5, FROM, "other"), contested),
         (false, 0, held(4, FROM + 1, "old"), contested),
         (true, 0, held(4, FROM + 1, "old"), harmless),
-        (true, 0, held(4, FROM + 1, "other"), contested),
+        (true, 0, held(4, FROM + 1, "other#token"), contested),
     ] {
         let stage = Stage::new();
         stage.put_node(&ours(), 0, Held { released: was_released, ..held(4, FROM, "old") });
@@ -38,7 +38,7 @@ fn a_strangers_record_is_a_takeover_a_harmless_loss_or_a_contest() {
         stage.put_node(&ours(), 0, found);
         stage.pass(passed);
         assert_eq!(keeper.renew().is_ok(), expected == harmless, "{found:?}");
-        assert_eq!(forgot(&mut keeper), expected, "{found:?}");
+        assert_eq!(forgot(&keeper), expected, "{found:?}");
     }
 }
 
@@ -68,9 +68,9 @@ fn a_contest_is_reported_for_a_minute_and_no_harmless_loss_hides_it() {
     keeper.renew().unwrap();
     stage.put_node(&ours(), 1, held(0, 0, "old"));
     keeper.renew().unwrap();
-    for (passed, expected) in [(0, Some(true)), (60_000, Some(true)), (1, None)] {
+    for (passed, expected) in [(0, Some(true)), (59_999, Some(true)), (1, None)] {
         stage.pass(passed);
-        assert_eq!(forgot(&mut keeper), expected);
+        assert_eq!(forgot(&keeper), expected);
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use super::by_hand::Parts;
+use super::by_hand::{Machine, Parts};
 use super::{T, manual_clock, ms};
 use crate::engine::Engine;
 use crate::fleet::lease::keeper::Keeper;
@@ -58,9 +58,11 @@ impl Stage {
     }
 
     fn lease(self: &Arc<Self>) -> Lease {
-        let mut lease = Lease::new(self.clone()).window(ms(800));
-        lease.simulated = Some((self.steady.clone(), 1));
-        lease
+        Lease::new(self.clone()).window(ms(800))
+    }
+
+    fn machine(&self) -> Arc<Machine> {
+        Machine::new(&self.wall, &self.steady, Some(1))
     }
 
     fn start(self: &Arc<Self>, node: Option<u64>) -> (Keeper, Engine) {
@@ -68,7 +70,7 @@ impl Stage {
     }
 
     fn start_with(&self, lease: &Lease, node: Option<u64>) -> Result<(Keeper, Engine), Error> {
-        Parts::of(ours()).leased(lease, &self.wall, node)
+        Parts::of(ours()).leased(lease, &self.machine(), node)
     }
 
     fn pass(&self, millis: u64) {

@@ -1,11 +1,12 @@
-//! Other layouts on the store, whose holders are too old to register them.
+//! Other layouts on the store.
 
 use super::*;
 
 /// A store on which node id 0 of `other` has this record.
 fn beside(other: &Layout, record: Held) -> Arc<Stage> {
     let stage = Stage::new();
-    stage.put(&Name::for_layout(other), "layout", &record::write(&[("layout", other)]));
+    let (registry, name) = (Name::trusted("rimeid.layouts"), Name::for_layout(other));
+    stage.put(&registry, name.as_str(), &record::write(&[("layout", other)]));
     stage.put_node(other, 0, record);
     stage
 }
@@ -15,33 +16,35 @@ fn is_warned(stage: &Arc<Stage>) -> bool {
 }
 
 #[test]
-fn every_split_of_the_same_bits_is_found_and_each_looked_for_once() {
+fn every_split_of_the_same_bits_is_found() {
     for fields in ["node:3,sequence:9", "sequence:2,node:10", "sequence:12"] {
         let stage = beside(&layout(fields), held(1, END, "other"));
         assert!(is_warned(&stage), "{fields}");
-        // There are 11 widths in two orders, ours among them, and the one without a node id.
-        assert_eq!(stage.asked("get layout").len(), 23);
     }
 }
 
 #[test]
-fn only_a_node_id_that_is_leased_now_is_warned_of() {
+fn only_a_node_id_that_is_leased_now_or_set_aside_is_warned_of() {
     let live = held(1, END, "other");
-    for record in [
-        Held { released: true, ..live },
-        Held { until: NOW, ..live },
-        Held { until: u64::MAX, ..live },
+    for (record, is_in_use) in [
+        (Held { released: true, ..live }, false),
+        (Held { until: NOW, ..live }, false),
+        (held(1, u64::MAX, "reserved"), true),
     ] {
-        assert!(!is_warned(&beside(&layout("node:3,sequence:9"), record)), "{record:?}");
+        assert_eq!(
+            is_warned(&beside(&layout("node:3,sequence:9"), record)),
+            is_in_use,
+            "{record:?}"
+        );
     }
 }
 
 #[test]
 fn a_node_id_that_overlaps_is_picked_last() {
     let stage = beside(&layout("node:3,sequence:9"), held(1, END, "other"));
-    let (mut keeper, engine) = stage.start(None);
+    let (keeper, engine) = stage.start(None);
     assert_eq!((engine.node(), keeper.findings().warning), (128, None));
-    let (mut keeper, _engine) = stage.start_with(&stage.lease().within(..128), None).unwrap();
+    let (keeper, _engine) = stage.start_with(&stage.lease().within(..128), None).unwrap();
     assert!(matches!(keeper.findings().warning, Some(Error::LayoutsOverlap { node: 0, .. })));
 }
 
@@ -55,18 +58,7 @@ fn it_gives_way_to_a_layout_that_claims_at_the_same_moment() {
         }
         Ok(())
     });
-    let (mut keeper, engine) = stage.start(None);
+    let (keeper, engine) = stage.start(None);
     assert!(engine.node() >= 128 && keeper.findings().warning.is_none());
     assert!(stage.lease().holders(&ours()).unwrap()[0].released);
-}
-
-#[test]
-fn on_a_slow_store_the_search_ends_after_a_second() {
-    let stage = Stage::new();
-    stage.follow(|stage, request| {
-        stage.pass(if request == "get layout" { 250 } else { 0 });
-        Ok(())
-    });
-    stage.start(None);
-    assert_eq!(stage.asked("get layout").len(), 1 + 4);
 }

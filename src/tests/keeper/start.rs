@@ -6,7 +6,7 @@ use crate::Rollback;
 fn with_a_spare(stage: &Arc<Stage>) -> Result<(Keeper, Engine), Error> {
     Parts { rollback: Rollback::Spare, ..Parts::of(ours()) }.leased(
         &stage.lease().within(..4),
-        &stage.wall,
+        &stage.machine(),
         None,
     )
 }
@@ -78,7 +78,7 @@ fn it_renews_what_it_has_while_it_waits_for_the_rest() {
 fn a_store_that_forgets_meanwhile_only_delays_it() {
     let stage = Stage::new();
     hold_up_the_spare(&stage, 100, |stage| stage.put_node(&ours(), 0, held(0, 0, "old")));
-    let (mut keeper, _engine) = with_a_spare(&stage).unwrap();
+    let (keeper, _engine) = with_a_spare(&stage).unwrap();
     assert!(matches!(
         keeper.findings().warning,
         Some(Error::StoreForgot { may_have_repeated: false, .. })

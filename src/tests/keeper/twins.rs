@@ -6,13 +6,13 @@ use crate::engine::word::Want;
 
 fn copy(stage: &Arc<Stage>, keeper: &Keeper) -> (Keeper, Engine) {
     let wall = Wall::Manual(stage.wall.clone());
-    let copy = keeper.copy(stage.clone(), wall.clone());
+    let copy = keeper.copy(stage.clone(), stage.machine().time(), stage.machine());
     let engine = Parts::of(ours()).on_table(copy.table(), wall);
     (copy, engine)
 }
 
 fn is_twin(outcome: Result<(), Error>) -> bool {
-    matches!(outcome, Err(Error::StoreForgot { may_have_repeated: true, copied: true, .. }))
+    matches!(outcome, Err(Error::Twin { .. }))
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::fleet::lease::records::{NodeRecord, node_of};
+use crate::fleet::lease::records::node_of;
 use crate::store::{Memory, Name, Store};
 
 /// The namespace, key, expected record and new record of a swap.
@@ -25,7 +25,7 @@ impl Write {
     /// The node id and the end, if this is a lease's write.
     pub(super) fn lease(&self) -> Option<(u64, u64)> {
         let until = self.3.split_once(" until=")?.1.split(' ').next()?.parse().ok()?;
-        Some((node_of(&self.1)?, until)).filter(|_| until < NodeRecord::CLOSED)
+        Some((node_of(&self.1)?, until)).filter(|_| until < 1 << 63)
     }
 
     fn apply(&self, records: &Memory) -> bool {

@@ -18,7 +18,7 @@ use crate::process::splitmix::{SplitMix, mix};
 use crate::process::unix_time;
 use crate::store::{Memory, Store};
 use crate::tests::T;
-use crate::tests::by_hand::Parts;
+use crate::tests::by_hand::{self, Parts};
 use crate::{Error, Exhaustion, Layout, Lease, ManualClock, Rollback};
 
 /// Ticks are long beside a window, so that overlapping windows soon show as equal IDs.
@@ -33,7 +33,7 @@ const ALLOWED_SKEW: Duration = Duration::from_millis(300);
 pub(super) struct Fleet {
     faults: Faults,
     /// The monotonic clock of every machine.
-    monotonic: ManualClock,
+    pub(super) monotonic: ManualClock,
     pub(super) layout: Layout,
     /// Whether the store can tell the time.
     has_clock: bool,
@@ -289,9 +289,9 @@ impl Fleet {
         let parts = Parts { layout, shard_bits, exhaustion: Some(exhaustion), rollback };
 
         let clock = self.world().machines[machine].clock.clone();
-        let mut lease = Lease::new(self.link(machine, store)).window(WINDOW);
+        let lease = Lease::new(self.link(machine, store)).window(WINDOW);
         let number = self.world().random.next();
-        lease.simulated = Some((self.monotonic.clone(), number));
+        let host = by_hand::Machine::new(&clock, &self.monotonic, Some(number));
         // Waiting moves this machine's clock alone, which clocks that agree cannot afford.
         let lease =
             lease.patience(if self.faults.store_forgets { Duration::ZERO } else { 600 * WINDOW });
@@ -300,7 +300,7 @@ impl Fleet {
         } else {
             lease
         };
-        let (keeper, engine) = parts.leased(&lease, &clock, given).ok()?;
+        let (keeper, engine) = parts.leased(&lease, &host, given).ok()?;
         let tickets = self.faults.twins_and_moves.then(|| self.ticket_source(machine, store));
         Some(Process { number, keeper, engine, given, parts, store, tickets })
             .inspect(|process| self.audit(process))
@@ -319,7 +319,7 @@ impl Fleet {
         self.audit(process);
         let warning = process.keeper.findings().warning;
         let forgot = matches!(warning, Some(Error::StoreForgot { .. }));
-        let found_twin = matches!(renewed, Err(Error::StoreForgot { copied: true, .. }));
+        let found_twin = matches!(renewed, Err(Error::Twin { .. }));
         // A twin's release lets others into the window, which looks like a store that forgot.
         let may_repeat =
             self.world().ledger.has_twins() && warning.is_some_and(|it| it.may_have_repeated());
@@ -354,6 +354,7 @@ impl Fleet {
         let mut world = self.world();
         world.faulty = false;
         world.time += 3600 * WINDOW;
+        self.monotonic.set(unix_time::to_system(world.time));
         world
             .machines
             .iter_mut()

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::fleet::{Fleet, Process, WINDOW};
 use crate::engine::clock::Wall;
+use crate::tests::by_hand::Machine;
 
 impl Fleet {
     /// Puts a copy of `original`, which runs on `machine`, in the place of another machine's process.
@@ -12,9 +13,13 @@ impl Fleet {
         let (other, is_told) = (self.below(size), self.below(4) == 0);
         self.on(other, |slot| {
             let mut world = self.world();
-            let wall = Wall::Manual(world.machines[other].clock.clone());
-            let mut keeper = original.keeper.copy(self.link(other, original.store), wall.clone());
-            let engine = original.parts.on_table(keeper.table(), wall);
+            let (clock, number) = (world.machines[other].clock.clone(), world.random.next());
+            let (host, link) = (
+                Machine::new(&clock, &self.monotonic, Some(number)),
+                self.link(other, original.store),
+            );
+            let mut keeper = original.keeper.copy(link, host.time(), host);
+            let engine = original.parts.on_table(keeper.table(), Wall::Manual(clock));
             let sent = world.machines[machine].sent.clone();
             if is_told {
                 // As `after_restore` does. Then the two share nothing at all.
@@ -25,7 +30,6 @@ impl Fleet {
             let asleep = WINDOW * world.below(8).saturating_sub(4) as u32;
             (world.machines[other].sent, world.machines[other].wakes_at) =
                 (sent, world.time + asleep);
-            let number = world.random.next();
             *slot = Some(Process { number, keeper, engine, tickets: None, ..*original });
         });
     }

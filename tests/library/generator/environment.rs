@@ -65,6 +65,9 @@ fn a_bad_variable_is_named_only_where_it_is_needed_and_can_be_overridden() {
             assert!(!format!("{refused:?} {config:?}").contains("hunter2"));
             assert_names(refused, "RIMEID_MAX_SKEW", "such as 500ms");
             config.set("max_skew", "1s").unwrap();
+            for name in ["max_skew", "max-skew", "--max-skew"] {
+                assert_eq!((config.get(name), config.origin(name)), (Some("1s"), Some("max_skew")));
+            }
             assert!(config.lease(Memory::new()).is_ok());
         },
     );

@@ -1,13 +1,11 @@
 //! Node ids that are set aside or freed, and layouts that share a store.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::thread;
 use std::time::SystemTime;
 
-use rimeid::store::{Memory, Name, Store};
+use rimeid::store::Memory;
 use rimeid::{Error, Generator, Layout, Lease, ManualClock, Scheme};
 
-use crate::lease::holding::reserved_until;
 use crate::support::*;
 
 const LAYOUT: &Layout = &Tiny::LAYOUT;
@@ -99,38 +97,6 @@ fn freeing_leaves_alone_what_is_free_or_may_be_healthy_and_waits_for_no_released
 }
 
 #[test]
-fn a_holder_that_shows_itself_while_it_is_being_freed_keeps_all_that_it_had_reserved() {
-    let (store, clock) = (Memory::new(), in_days(365));
-    let (space, key) = (Name::for_layout(LAYOUT), "node-0".parse().unwrap());
-    let record = || store.get(&space, &key).unwrap().unwrap();
-    let put = |text| assert!(store.compare_and_swap(&space, &key, Some(&record()), text).unwrap());
-    let lease = Lease::new(store.clone()).window(ms(8000));
-    let holder = tiny(&clock).lease(lease.clone()).build().unwrap();
-    let early = record();
-    clock.advance(DAY);
-    holder.next_id().unwrap();
-    let late = record();
-    holder.close().unwrap();
-    let released = record();
-
-    for (far, written, kept) in
-        [(&late, &early, &late), (&early, &late, &late), (&late, &released, &released)]
-    {
-        put(far);
-        let before = SystemTime::now();
-        thread::scope(|scope| {
-            let freeing = scope.spawn(|| lease.free_node(LAYOUT, 0));
-            eventually("the record was shortened", || record() != *far);
-            let watched_until = before + ms(9000)..SystemTime::now() + ms(9002);
-            assert!(watched_until.contains(&reserved_until(&lease)[0].1));
-            put(written);
-            assert!(matches!(freeing.join().unwrap(), Err(Error::NodeHeld { node: 0, .. })));
-        });
-        assert_eq!(record(), *kept);
-    }
-}
-
-#[test]
 fn a_node_id_reserved_into_the_far_future_is_freed_only_once_its_holder_is_gone() {
     let store = Memory::new();
     let (link, operator) = (FaultyStore::on(&store), Lease::new(store));
@@ -139,7 +105,7 @@ fn a_node_id_reserved_into_the_far_future_is_freed_only_once_its_holder_is_gone(
 
     let refusal = operator.clone().window(ms(20_000)).free_node(LAYOUT, 0);
     assert!(matches!(refusal, Err(Error::NodeHeld { node: 0, .. })), "{refusal:?}");
-    assert!(wrong.next_id().is_ok());
+    assert!(wrong.next_id().is_ok() && wrong.health().alarm.is_none());
     assert!(matches!(start(), Err(Error::NodeHeld { node: 0, .. })));
 
     link.set_down(true);
@@ -182,8 +148,7 @@ fn an_inspection_looks_at_the_node_ids_that_are_leased_or_else_at_all_that_can_b
         _ => None,
     };
     let _old = [1, 2, 3, 4, 5].map(|node| start(old, 8 * node, in_days(0), &lease));
-    lease.reserve_nodes(&new, 1..2).unwrap();
-    assert_eq!(overlapping(), Some(2));
+    assert_eq!(overlapping(), Some(1));
 
     // A node id that is released, or whose window has run out, is not leased.
     start(new, 2, in_days(2), &lease).next_id().unwrap();
@@ -192,4 +157,20 @@ fn an_inspection_looks_at_the_node_ids_that_are_leased_or_else_at_all_that_can_b
     assert_eq!(overlapping(), None);
     let _within = start(new, 4, in_days(0), &lease);
     assert_eq!(overlapping(), Some(4));
+}
+
+#[test]
+fn a_node_id_that_is_set_aside_overlaps_another_layouts_as_a_leased_one_does() {
+    let lease = Lease::new(Memory::new());
+    let [old, new]: [Layout; 2] =
+        ["time:41,node:6,sequence:6", "time:41,node:3,sequence:9"].map(|it| it.parse().unwrap());
+    let overlaps = |problem: Option<&Error>| matches!(problem, Some(Error::LayoutsOverlap { .. }));
+    lease.reserve_nodes(&old, 63..64).unwrap();
+    let ids = Generator::builder().layout(new).node(7).lease(lease.clone()).build().unwrap();
+    assert!(overlaps(ids.health().problem.as_ref()));
+    for layout in [old, new] {
+        assert!(overlaps(lease.inspect(&layout).unwrap().problems.first()), "{layout}");
+    }
+    ids.close().unwrap();
+    assert_eq!(lease.within(6..8).reserve_free_node(&new), Ok(6));
 }

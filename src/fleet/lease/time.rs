@@ -1,0 +1,86 @@
+//! The one way by which time reaches a lease.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::engine::clock::{ManualClock, Wall};
+use crate::sync;
+
+/// The clocks that a lease reads, and how it waits.
+pub(crate) trait Time: Send + Sync {
+    /// The time since the Unix epoch.
+    fn wall(&self) -> Duration;
+
+    /// The time since some fixed moment, which no step of the wall clock changes.
+    fn monotonic(&self) -> Duration;
+
+    /// Lets the wall clock move on by `time`.
+    fn wait(&self, time: Duration);
+
+    /// Gives other processes, or the store, `time` to get on.
+    fn back_off(&self, time: Duration);
+
+    /// Whether other processes go on during a [`wait`](Self::wait), so that it shows who is alive.
+    fn is_shared(&self) -> bool;
+}
+
+/// The time of a generator on this wall clock.
+pub(crate) fn of(wall: Wall) -> Arc<dyn Time> {
+    match wall {
+        Wall::Manual(wall) => Arc::new(ManualTime { monotonic: wall.clone(), wall }),
+        wall => Arc::new(RealTime { wall, start: Instant::now() }),
+    }
+}
+
+struct RealTime {
+    wall: Wall,
+    start: Instant,
+}
+
+impl Time for RealTime {
+    fn wall(&self) -> Duration {
+        self.wall.now()
+    }
+
+    fn monotonic(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    fn wait(&self, time: Duration) {
+        sync::sleep(time);
+    }
+
+    fn back_off(&self, time: Duration) {
+        sync::sleep(time);
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+}
+
+/// A test's time, which takes no real time. A user's test has one clock for both.
+pub(crate) struct ManualTime {
+    pub(crate) wall: ManualClock,
+    pub(crate) monotonic: ManualClock,
+}
+
+impl Time for ManualTime {
+    fn wall(&self) -> Duration {
+        self.wall.since_unix()
+    }
+
+    fn monotonic(&self) -> Duration {
+        self.monotonic.since_unix()
+    }
+
+    fn wait(&self, time: Duration) {
+        self.wall.advance(time);
+    }
+
+    fn back_off(&self, _: Duration) {}
+
+    fn is_shared(&self) -> bool {
+        false
+    }
+}
