@@ -31,7 +31,11 @@ impl Machine {
     }
 
     pub(crate) fn time(&self) -> Arc<dyn Time> {
-        Arc::new(ManualTime { wall: self.wall.clone(), monotonic: self.monotonic.clone() })
+        let clock = self.monotonic.clone();
+        Arc::new(ManualTime {
+            wall: self.wall.clone(),
+            monotonic: Box::new(move || clock.since_unix()),
+        })
     }
 }
 

@@ -26,9 +26,15 @@ pub(crate) trait Time: Send + Sync {
 
 /// The time of a generator on this wall clock.
 pub(crate) fn of(wall: Wall) -> Arc<dyn Time> {
+    let start = Instant::now();
     match wall {
-        Wall::Manual(wall) => Arc::new(ManualTime { monotonic: wall.clone(), wall }),
-        wall => Arc::new(RealTime { wall, start: Instant::now() }),
+        Wall::Manual(wall) => {
+            // Moving the clock is no jump, and renewals go on in real time while it stands still.
+            let clock = wall.clone();
+            let monotonic = Box::new(move || clock.since_unix() + start.elapsed());
+            Arc::new(ManualTime { wall, monotonic })
+        }
+        wall => Arc::new(RealTime { wall, start }),
     }
 }
 
@@ -59,10 +65,10 @@ impl Time for RealTime {
     }
 }
 
-/// A test's time, which takes no real time. A user's test has one clock for both.
+/// A test's time, in which a wait takes no real time.
 pub(crate) struct ManualTime {
     pub(crate) wall: ManualClock,
-    pub(crate) monotonic: ManualClock,
+    pub(crate) monotonic: Box<dyn Fn() -> Duration + Send + Sync>,
 }
 
 impl Time for ManualTime {
@@ -71,7 +77,7 @@ impl Time for ManualTime {
     }
 
     fn monotonic(&self) -> Duration {
-        self.monotonic.since_unix()
+        (self.monotonic)()
     }
 
     fn wait(&self, time: Duration) {

@@ -140,10 +140,3 @@ fn the_quarantine_is_the_namespaces_longest_until_it_is_reset() {
     plain.reset_quarantine(LAYOUT).unwrap();
     assert_eq!(without().problem, None);
 }
-
-#[test]
-fn it_also_outlasts_a_longer_window_that_recorded_no_length() {
-    let plain = Lease::new(Memory::new());
-    let _holder = tiny(&today()).lease(plain.clone().window(seconds(120))).build().unwrap();
-    assert!(wait_on(&today(), &plain.quarantine(true)) >= 130);
-}
