@@ -4,7 +4,11 @@ ids = rimeid.Generator(store="postgres://app@db/orders")  # or node=7, or Genera
 ids.next_id()
 """
 
-from ._default import next_id, set_default
+# The extension uses these modules. None is left to its first use, when a fork could copy the import half done.
+import signal as _signal  # noqa: F401
+
+from . import _asyncio, _logging, _settings  # noqa: F401
+from ._default import get_default, get_default_async, next_id, next_id_async, set_default
 from ._errors import (
     ClockError,
     ClosedError,
@@ -18,6 +22,7 @@ from ._errors import (
     WrongStoreError,
 )
 from ._native import (
+    Backfill,
     Generator,
     Health,
     Keys,
@@ -29,6 +34,7 @@ from ._native import (
     from_prefixed,
     from_text,
     from_typeid,
+    settled,
     to_prefixed,
     to_text,
     to_typeid,
@@ -44,6 +50,7 @@ from ._native import (
 next_id.__module__ = ulid.__module__ = uuid7.__module__ = __name__
 
 __all__ = [
+    "Backfill",
     "ClockError",
     "ClosedError",
     "Error",
@@ -65,8 +72,12 @@ __all__ = [
     "from_prefixed",
     "from_text",
     "from_typeid",
+    "get_default",
+    "get_default_async",
     "next_id",
+    "next_id_async",
     "set_default",
+    "settled",
     "to_prefixed",
     "to_text",
     "to_typeid",

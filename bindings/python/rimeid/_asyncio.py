@@ -1,7 +1,5 @@
 """The coroutines behind `Generator.next_id_async` and `take_async`."""
 
-import asyncio
-
 from ._errors import Error, WouldWaitError
 from ._native import Generator
 
@@ -12,6 +10,13 @@ _LONGEST_SLEEP = 0.02
 
 
 async def next_id(ids: Generator) -> int:
+    try:
+        return ids.try_next_id()
+    except Error:
+        pass
+    # The caller has imported it already, so other programs need not pay for it.
+    import asyncio
+
     deadline = None
     while True:
         try:
@@ -31,6 +36,8 @@ async def next_id(ids: Generator) -> int:
 
 
 async def take(ids: Generator, count: int) -> list[int]:
+    import asyncio
+
     taken = [0] * count
     for index in range(count):
         taken[index] = await next_id(ids)

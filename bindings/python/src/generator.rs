@@ -14,7 +14,7 @@ use crate::layout::{Layout, Parts};
 use crate::values::{whole, with_keywords};
 use crate::waiting::{SLICE, interruptibly};
 
-type Shared = Arc<rimeid_binding::Generator>;
+pub(crate) type Shared = Arc<rimeid_binding::Generator>;
 
 /// `take` looks for signals after this many IDs.
 const IDS_BETWEEN_SIGNALS: u64 = 4096;
@@ -23,7 +23,7 @@ const IDS_BETWEEN_SIGNALS: u64 = 4096;
 ///
 /// Give it `store` to lease a free node id from, or `node`, or both. The keywords are the options of the
 /// `rimeid` command, and `wait`. It waits until it has its lease.
-#[pyclass(frozen, weakref, module = "rimeid")]
+#[pyclass(frozen, weakref, subclass, module = "rimeid")]
 pub(crate) struct Generator(Shared);
 
 #[pymethods]
@@ -124,6 +124,12 @@ impl Generator {
         Layout(*self.0.layout())
     }
 
+    /// For Django's check of the deployment.
+    #[getter]
+    fn _has_store(&self) -> bool {
+        self.0.has_store()
+    }
+
     /// Give this process's lease back, as the end of the process does too. Later calls raise ClosedError.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
         let shared = Arc::clone(&self.0);
@@ -175,7 +181,12 @@ impl Generator {
 
 impl Generator {
     fn open(py: Python<'_>, settings: Settings) -> PyResult<Self> {
-        let generator = Self(interruptibly(py, || rimeid_binding::Generator::open(settings))?);
+        Self::adopt(py, interruptibly(py, || rimeid_binding::Generator::open(settings))?)
+    }
+
+    /// Takes charge of a generator that was just opened.
+    pub(crate) fn adopt(py: Python<'_>, shared: Shared) -> PyResult<Self> {
+        let generator = Self(shared);
         if generator.0.has_store() {
             exit::watch(py)?;
         }
@@ -200,7 +211,9 @@ impl Generator {
 impl Drop for Generator {
     fn drop(&mut self) {
         // Dropping the shared generator would do the same, but with the GIL held.
-        if self.0.has_store() {
+        // While Python ends, a subinterpreter's thread that lets the GIL go never gets it back.
+        // SAFETY: `Py_IsInitialized` may be called at any time.
+        if self.0.has_store() && unsafe { pyo3::ffi::Py_IsInitialized() } != 0 {
             Python::try_attach(|py| py.detach(|| self.0.close()));
         }
     }

@@ -9,7 +9,7 @@ use rimeid::Encoding;
 use rimeid_binding::Settings;
 
 use crate::errors::OrRaise;
-use crate::values::{datetime, times, whole, with_keywords};
+use crate::values::{datetime, instant, python_now, times, whole, with_keywords};
 
 /// The shape of a 64-bit ID: a preset such as "twitter", or fields such as "time:41,node:10,sequence:12".
 #[pyclass(frozen, eq, hash, module = "rimeid")]
@@ -111,6 +111,22 @@ impl Layout {
         py.get_type::<PyRange>().call1((ids.start, ids.end))
     }
 
+    /// The bound for a reader who tails a table: `WHERE id > last AND id < settled`.
+    ///
+    /// No ID can still appear below it, provided that no writer's clock is more than `clock_lag` behind
+    /// `now`, and that each row is visible within `commit_lag` of getting its ID.
+    #[pyo3(signature = (now = None, *, clock_lag, commit_lag))]
+    fn settled(
+        &self,
+        py: Python<'_>,
+        now: Option<&Bound<'_, PyDateTime>>,
+        clock_lag: Duration,
+        commit_lag: Duration,
+    ) -> PyResult<u64> {
+        let now = now.map_or_else(|| python_now(py), instant)?;
+        self.0.settled(now, clock_lag, commit_lag).or_raise(py)
+    }
+
     /// The Unix milliseconds of each ID, for `rimeid.columns`.
     fn _times<'py>(&self, py: Python<'py>, ids: PyBuffer<u64>) -> PyResult<Column<'py>> {
         self.column(py, &ids, |parts| parts.unix_ms)
@@ -138,6 +154,15 @@ impl Layout {
 type Column<'py> = Bound<'py, PyByteArray>;
 
 impl Layout {
+    /// The layout that an argument gives: a `Layout`, its text, or `None` for the default.
+    pub(crate) fn named(layout: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
+        let Some(layout) = layout else { return Ok(Self(rimeid::Layout::DEFAULT)) };
+        match layout.cast::<Self>() {
+            Ok(layout) => Ok(Self(layout.get().0)),
+            Err(_) => Self::new(layout.py(), Some(layout), None, None),
+        }
+    }
+
     fn column<'py>(
         &self,
         py: Python<'py>,
@@ -155,7 +180,7 @@ impl Layout {
 #[pyclass(frozen, eq, hash, module = "rimeid")]
 #[derive(PartialEq, Hash)]
 pub(crate) struct Parts {
-    id: u64,
+    pub(crate) id: u64,
     parts: rimeid::Parts,
     layout: rimeid::Layout,
 }
@@ -218,9 +243,18 @@ impl Parts {
 #[pyfunction]
 #[pyo3(signature = (id, /, layout = None))]
 pub(crate) fn decode(id: &Bound<'_, PyAny>, layout: Option<&Bound<'_, PyAny>>) -> PyResult<Parts> {
-    match layout.map(|layout| layout.cast::<Layout>()) {
-        None => Layout(rimeid::Layout::DEFAULT).decode(id),
-        Some(Ok(layout)) => layout.get().decode(id),
-        Some(Err(_)) => Layout::new(id.py(), layout, None, None)?.decode(id),
-    }
+    Layout::named(layout)?.decode(id)
+}
+
+/// As `Layout.settled`. The layout is the default one unless it is given.
+#[pyfunction]
+#[pyo3(signature = (now = None, *, clock_lag, commit_lag, layout = None))]
+pub(crate) fn settled(
+    py: Python<'_>,
+    now: Option<&Bound<'_, PyDateTime>>,
+    clock_lag: Duration,
+    commit_lag: Duration,
+    layout: Option<&Bound<'_, PyAny>>,
+) -> PyResult<u64> {
+    Layout::named(layout)?.settled(py, now, clock_lag, commit_lag)
 }

@@ -1,11 +1,14 @@
 //! `rimeid._native`, the part of the Python package that is in Rust. `rimeid/_native.pyi` has its types,
 //! and the comments on Python's names become their docstrings.
 
+mod backfill;
 mod errors;
 mod exit;
 mod generator;
 mod health;
 mod layout;
+mod logging;
+mod opening;
 mod texts;
 mod values;
 mod waiting;
@@ -17,10 +20,13 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        exit::_exit,
+        backfill::Backfill,
+        exit::{_exit, raise_signal},
         generator::{Generator, after_restore},
         health::Health,
-        layout::{Layout, Parts, decode},
+        layout::{Layout, Parts, decode, settled},
+        logging::{_pause_logging, _resume_logging},
+        opening::Opening,
         texts::{Keys, from_prefixed, from_text, from_typeid, to_prefixed, to_text, to_typeid},
         wide::{ulid, ulid_range, ulid_time, uuid7, uuid7_range, uuid7_time},
     };
@@ -30,6 +36,7 @@ mod _native {
         // Whatever is set up on first use is used now, so that no fork can copy it half done.
         crate::wide::uuid_class(module.py())?;
         crate::values::datetime(module.py(), 0)?;
+        crate::logging::listen();
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -33,18 +33,35 @@ pub(crate) fn datetime(py: Python<'_>, unix_ms: u64) -> PyResult<Bound<'_, PyDat
     (UNIX_EPOCH + Duration::from_millis(unix_ms)).into_pyobject(py)
 }
 
+/// Reads an aware `datetime`.
+pub(crate) fn instant(time: &Bound<'_, PyDateTime>) -> PyResult<SystemTime> {
+    if is_before_1970(time)? {
+        return Err(ValueError::TimeOutsideLayout).or_raise(time.py());
+    }
+    time.extract()
+}
+
+/// The time as Python has it, which a test may have frozen.
+pub(crate) fn python_now(py: Python<'_>) -> PyResult<SystemTime> {
+    let nanos = whole(&py.import("time")?.call_method0("time_ns")?)?;
+    Ok(UNIX_EPOCH + Duration::from_micros(nanos / 1000))
+}
+
+fn is_before_1970(time: &Bound<'_, PyDateTime>) -> PyResult<bool> {
+    let py = time.py();
+    if time.call_method0("utcoffset")?.is_none() {
+        return Err(invalid(py, "the datetime has no time zone; give it one, such as UTC"));
+    }
+    time.lt(datetime(py, 0)?)
+}
+
 /// The times from `start` up to `end`. No ID is older than 1970, so an earlier time counts as that.
 pub(crate) fn times(
     start: &Bound<'_, PyDateTime>,
     end: &Bound<'_, PyDateTime>,
 ) -> PyResult<Range<SystemTime>> {
     let py = start.py();
-    let read = |time: &Bound<'_, PyDateTime>| {
-        if time.call_method0("utcoffset")?.is_none() {
-            return Err(invalid(py, "the datetime has no time zone; give it one, such as UTC"));
-        }
-        if time.lt(datetime(py, 0)?)? { Ok(UNIX_EPOCH) } else { time.extract() }
-    };
+    let read = |time| if is_before_1970(time)? { Ok(UNIX_EPOCH) } else { time.extract() };
     let times = read(start)?..read(end)?;
     if times.end == UNIX_EPOCH && end.lt(start)? {
         return Err(ValueError::BackwardRange).or_raise(py);

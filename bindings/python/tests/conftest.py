@@ -4,13 +4,13 @@ import signal
 import subprocess
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import pytest
+from servers import mariadb, postgres  # noqa: F401
+from waits import PATIENCE
 
-# It only keeps a failure from hanging.
-PATIENCE = 120
+import rimeid
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,8 @@ def clean_environment(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("RIMEID_")]:
         monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
+    yield
+    rimeid.set_default(None)
 
 
 @pytest.fixture
@@ -66,13 +68,6 @@ def save(source, name=None):
     path = Path(name or f"program_{secrets.token_hex(4)}.py")
     path.write_text("import os, sys, rimeid\n" + textwrap.dedent(source))
     return str(path)
-
-
-def wait_until(holds):
-    deadline = time.monotonic() + PATIENCE
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def leases(store="store"):

@@ -1,7 +1,10 @@
 """Whole columns, which must give what `decode` gives for each ID."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -43,6 +46,26 @@ def test_pandas_keeps_its_index_and_what_is_missing(dtype):
     assert nodes(column, "discord").tolist() == [*NODES, pd.NA] and nodes(column).name == "order"
 
 
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.UInt64, pl.Int128, pl.String, pl.Decimal(20, 0)])
+def test_polars_keeps_its_name_and_its_nulls(dtype):
+    column = pl.Series("order", [*IDS, None]).cast(dtype)
+    assert times(column, "discord").to_list() == [*TIMES, None] and nodes(column).name == "order"
+    assert column.to_frame().lazy().select(nodes(pl.col("order"), "discord")).collect().rows() == [*zip([*NODES, None])]
+    assert times(column.clear()).dtype == pl.Datetime("ms", "UTC")
+
+
+def test_ids_that_are_kept_as_text_or_objects():
+    texts = [*map(str, IDS), None]
+    for cells, dtype in [(texts, "string"), (texts, "str"), (texts, "category"), ([*IDS, None], object)]:
+        assert nodes(pd.Series(cells, dtype=dtype), "discord").tolist() == [*NODES, pd.NA]
+    assert times(pd.Series([*IDS, None], dtype="Int64").astype("category"), "discord").tolist() == [*TIMES, pd.NaT]
+    for column in [pa.array(texts), pa.array(texts).dictionary_encode(), pa.array([*map(Decimal, IDS), None])]:
+        assert nodes(column, "discord").to_pylist() == [*NODES, None]
+    assert nodes(texts, "discord").tolist() == [*NODES, None]
+    for dtype in "U", "S":
+        assert nodes(np.array([texts[:3]], dtype), "discord").tolist() == [NODES]
+
+
 def test_pandas_with_plain_integers():
     assert nodes(pd.Series(IDS), "discord").equals(pd.Series(NODES))
     assert times(pd.Index(IDS), "discord").tolist() == TIMES
@@ -52,12 +75,19 @@ def test_pandas_with_plain_integers():
     ("column", "words"),
     [
         (pd.Series([IDS[0], None]), "float"),
-        (pa.array(["1"]), "not integers"),
-        (np.array([1.0]), "not integers"),
+        (pl.Series([1.0]), "float"),
+        (pa.array([1.0]), "float"),
+        (np.array([1.0]), "float"),
+        ([IDS[0], 1.0], "row 1: a float"),
+        (pa.array(["1", "12a"]), "row 1"),
+        (pd.Series(["1", ""]), "row 1"),
+        (pl.Series([True]), "not a bool"),
+        (np.array([1], "datetime64[ns]"), "datetime64"),
         (np.array([1, -1]), "negative"),
         (np.array([2**63], np.uint64), "63 bits"),
     ],
 )
 def test_what_is_no_column_of_ids_is_refused(column, words):
-    with pytest.raises(rimeid.InvalidValueError, match=words):
+    with pytest.raises(rimeid.InvalidValueError, match=words) as refusal:
         times(column)
+    assert ("float" in str(refusal.value)) == ("float" in words)

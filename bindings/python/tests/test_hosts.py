@@ -1,11 +1,12 @@
-"""A generator made at import time, under real gunicorn and Celery."""
+"""A generator made at import time, under real gunicorn, uvicorn and Celery."""
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import DRAWING, PATIENCE, drawn, leases, save, wait_until
+from conftest import DRAWING, drawn, leases, save
+from waits import PATIENCE, wait_until
 
 APPLICATION = f"""{DRAWING}
         def application(environ, start_response):
@@ -13,6 +14,11 @@ APPLICATION = f"""{DRAWING}
             start_response("200 OK", [])
             return []
 """
+
+
+def is_listening():
+    with socket.socket(socket.AF_UNIX) as connection:
+        return connection.connect_ex("socket") == 0
 
 
 def request(_):
@@ -58,3 +64,35 @@ def test_celery_recycles_its_workers(start, run, monkeypatch):
     worker.terminate()
     worker.wait(PATIENCE)
     assert len(drawn()) == 40_000 and not any(leases().values())
+
+
+@pytest.mark.parametrize("options", [[], ["--workers", "2"]])
+def test_a_graceful_stop_of_uvicorn_gives_the_lease_back(start, monkeypatch, options):
+    monkeypatch.setenv("RIMEID_STORE", "store")
+    monkeypatch.setenv("RIMEID_WINDOW", "1h")
+    service = """
+        async def app(scope, receive, send):
+            await rimeid.next_id_async()
+            await send({"type": "http.response.start", "status": 200})
+            await send({"type": "http.response.body"})
+    """
+    save(service, "service.py")
+    server = start("-m", "uvicorn", "--uds", "socket", "--lifespan", "off", *options, "service:app")
+    wait_until(is_listening)
+    request(None)
+    server.terminate()
+    server.wait(PATIENCE)
+    assert list(leases().values()) == [False]
+
+
+def test_a_raised_signal_that_the_process_outlives_leaves_the_lease(run):
+    run("""
+        import signal
+        ids = rimeid.Generator(store="store")
+        signal.raise_signal(signal.SIGWINCH)
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        signal.raise_signal(signal.SIGTERM)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+        signal.raise_signal(signal.SIGHUP)
+        assert ids.next_id()
+    """)

@@ -29,6 +29,14 @@ def test_the_examples_run(run):
     assert "WHERE id >= " in run("".join(EXAMPLES).replace("postgres://app@db/orders", "store"))
 
 
+def test_the_frameworks_examples_run(run):
+    django, sqlmodel = examples("docs/frameworks.md")
+    Path("shop").mkdir()
+    save(django, "shop/models.py")
+    set_up = "import django.conf; django.conf.settings.configure(INSTALLED_APPS=['shop']); django.setup()\n"
+    assert run(f"{set_up}{sqlmodel}import shop.models; print(shop.models.Order.id.field.primary_key)") == "True\n"
+
+
 def test_the_serverless_function_takes_another_node_id_after_a_freeze_and_a_restore(start, monkeypatch):
     monkeypatch.setenv("RIMEID_STORE", "store")
     monkeypatch.setenv("RIMEID_WINDOW", "2s")

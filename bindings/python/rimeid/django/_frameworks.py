@@ -1,0 +1,21 @@
+"""Teaches each API framework that is installed to send IDs as strings."""
+
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
+# Each framework's package, and our module for it.
+_ADAPTERS = {"rest_framework": ".rest_framework", "ninja": "._ninja", "graphene_django": "._graphene"}
+
+# The frameworks whose hooks are not as expected, with the reason. A system check reports them.
+failures: dict[str, Exception] = {}
+
+
+@cache
+def install() -> None:
+    for framework, adapter in _ADAPTERS.items():
+        if find_spec(framework):
+            try:
+                import_module(adapter, __package__)
+            except (ImportError, AttributeError) as error:
+                failures[framework] = error
