@@ -82,7 +82,7 @@ def test_serializers_and_schemas_of_other_shapes(run, monkeypatch):
         class Deep(serializers.ModelSerializer):
             class Meta:
                 model, fields, depth = Order, ["customer", "tags"], 1
-        for data in Deep(order).data, create_schema(Order, depth=1).from_orm(order).model_dump(mode="json"):
+        for data in Deep(order).data, create_schema(Order, depth=1, fields=["customer", "tags"]).from_orm(order).model_dump(mode="json"):
             assert (data["customer"]["id"], data["tags"]) == (key, [dict(id=str(tag.id))])
 
         properties = AutoSchema().map_serializer(OrderSerializer())["properties"]
@@ -121,6 +121,13 @@ def test_the_check_of_a_deployment_reports_a_missing_store(monkeypatch, variable
     append("shop/settings.py", setting)
     status, output = manage("check", "--deploy", "--tag", "rimeid")
     assert (reported or "no issues") in output and status == (reported == "rimeid.E001")
+
+
+def test_a_module_that_a_check_imports_can_still_save_an_object(monkeypatch):
+    monkeypatch.setenv("RIMEID_STORE", "store")
+    assert manage("makemigrations", "shop")[0] == manage("migrate")[0] == 0
+    append("shop/urls.py", "ada = drf.Customer.objects.create(); assert 0 < ada.id < ada.number")
+    assert manage("check")[0] == 0
 
 
 def test_migrations_need_no_store_with_a_custom_user_model(monkeypatch):

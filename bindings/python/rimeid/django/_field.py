@@ -44,10 +44,20 @@ class IdField(models.BigIntegerField):  # type: ignore[misc]
         _frameworks.install()
 
     def get_default(self) -> object:
-        # Django's checks make a user that is never saved, before nearly every command.
+        # The checks run before nearly every command, and make objects that are never saved: a user, and one for
+        # each model form that is made on import. Those must not open the generator.
         if self.default is _default.next_id and _default.opened() is None and _is_in_a_system_check():
             return None
         return super().get_default()
+
+    def get_pk_value_on_save(self, instance: models.Model) -> object:
+        return super().get_default() if self.default else None
+
+    def pre_save(self, model_instance: models.Model, add: bool) -> object:
+        # An object that was made during a check is saved after all.
+        if add and not self.null and getattr(model_instance, self.attname) is None:
+            setattr(model_instance, self.attname, super().get_default())
+        return super().pre_save(model_instance, add)
 
     def formfield(self, **options: Any) -> forms.Field:
         return super().formfield(**{"form_class": IdFormField, **options})

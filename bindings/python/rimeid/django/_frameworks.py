@@ -7,7 +7,7 @@ from importlib.util import find_spec
 # Each framework's package, and our module for it.
 _ADAPTERS = {"rest_framework": ".rest_framework", "ninja": "._ninja", "graphene_django": "._graphene"}
 
-# The frameworks whose hooks are not as expected, with the reason. A system check reports them.
+# The frameworks that cannot be imported or lack a hook, with the reason. A system check reports them.
 failures: dict[str, Exception] = {}
 
 
@@ -17,5 +17,5 @@ def install() -> None:
         if find_spec(framework):
             try:
                 import_module(adapter, __package__)
-            except (ImportError, AttributeError) as error:
+            except Exception as error:
                 failures[framework] = error
