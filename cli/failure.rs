@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
 
-use crate::input::{escape, tame};
+use crate::input::{escape, sanitize};
 use crate::output;
 
 /// The status that a shell gives a process ended by Ctrl-C.
@@ -53,16 +53,17 @@ impl Failure {
 /// clap quotes what it was given, which may be a store's URL in the wrong place.
 impl From<clap::Error> for Failure {
     fn from(mut error: clap::Error) -> Self {
-        let tamed = |text: &dyn Display| tame(&text.to_string(), 400);
+        let sanitized = |text: &dyn Display| sanitize(&text.to_string(), 400);
         let quoted = error.context().filter_map(|(kind, value)| match value {
-            ContextValue::String(text) => Some((kind, ContextValue::String(tamed(text)))),
+            ContextValue::String(text) => Some((kind, ContextValue::String(sanitized(text)))),
             ContextValue::StyledStrs(tips) => {
                 // A tip has the argument twice, which would hide where a password begins.
                 let argument = error.get(ContextKind::InvalidArg).map(ToString::to_string);
                 let argument = argument.unwrap_or_default();
-                let tips =
-                    tips.iter().map(|tip| tip.to_string().replace(&argument, &tamed(&argument)));
-                let tips = tips.map(|tip| tamed(&tip).into());
+                let tips = tips
+                    .iter()
+                    .map(|tip| tip.to_string().replace(&argument, &sanitized(&argument)));
+                let tips = tips.map(|tip| sanitized(&tip).into());
                 Some((kind, ContextValue::StyledStrs(tips.collect())))
             }
             // The rest are clap's own words, and the names of options.

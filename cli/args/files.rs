@@ -10,7 +10,7 @@ use rimeid::masked::Keys;
 use crate::args::options::EncodingOption;
 use crate::failure::{Failure, Outcome};
 use crate::input::id::{Parser, Value};
-use crate::input::{self, LookAhead, Search, tame};
+use crate::input::{self, LookAhead, Search, sanitize};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -133,7 +133,7 @@ impl Source {
                 size: None,
             });
         }
-        let name = tame(&path.to_string_lossy(), 200);
+        let name = sanitize(&path.to_string_lossy(), 200);
         let file = File::open(path)
             .map_err(|why| Failure::runtime(format!("{name}: cannot open it: {why}")))?;
         let size = file.metadata().ok().filter(|meta| meta.is_file()).map(|meta| meta.len());

@@ -9,7 +9,7 @@ use rimeid::{Config, Error, Tickets, TicketsBuilder};
 
 use crate::args::options::{Flags, set};
 use crate::failure::{Failure, Outcome};
-use crate::input::tame;
+use crate::input::sanitize;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -122,19 +122,19 @@ impl ChosenStore {
 
     /// For records whose loss no quarantine covers. `at_stake` is what would come of it.
     pub fn warn_unless_durable(&self, at_stake: &str) {
-        let doubt = match self.store.durability() {
+        let why = match self.store.durability() {
             Ok(Durability::AtRisk(why) | Durability::Hidden(why) | Durability::Forgets(why)) => why,
             // Hardly any disk can be checked, and a warning on every run would be passed over.
             Ok(Durability::Unknown(why)) if matches!(self.kind, StoreKind::Server) => why,
             Ok(_) => return,
             Err(error) => format!("the store's durability cannot be checked: {error}"),
         };
-        output::warn(format!("if the store loses a write, {at_stake}: {doubt}"));
+        output::warn(format!("if the store loses a write, {at_stake}: {why}"));
     }
 }
 
 fn tell_of_a_new_folder(location: &str) {
-    let shown = tame(location, 200);
+    let shown = sanitize(location, 200);
     if location.contains(path::is_separator) {
         output::note(format!("{shown} does not exist, so it is a new, empty store"));
     } else {

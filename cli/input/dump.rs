@@ -3,7 +3,7 @@
 use super::lines::Lines;
 use super::search::{Columns, Notes, Search, Visit};
 use super::shape::TRY_SCAN;
-use super::shown::{quote, tame};
+use super::shown::{quote, sanitize};
 use super::table::{Record, names::locate};
 
 const MAX_ROW: usize = 64 << 20;
@@ -64,6 +64,6 @@ pub fn read(mut lines: Lines<'_>, search: &Search<'_>, visit: Visit<'_>) -> Note
     if tables.iter().filter(|table| is_chosen(table)).count() == 1 {
         return outcome.map(|()| Vec::new());
     }
-    let (all, example) = (tame(&tables.join(", "), 900), quote(&format!("{first}.id")));
+    let (all, example) = (sanitize(&tables.join(", "), 900), quote(&format!("{first}.id")));
     Err(format!("it has the tables {all}; choose one as in --column {example}"))
 }

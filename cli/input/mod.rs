@@ -20,7 +20,7 @@ use std::io::Read;
 use self::lines::Lines;
 pub use self::search::{Columns, Echo, Format, LookAhead, Search};
 use self::search::{Notes, Visit};
-pub use self::shown::{escape, quote, tame};
+pub use self::shown::{escape, quote, sanitize};
 
 pub fn read(source: impl Read, search: &Search<'_>, visit: Visit<'_>) -> Notes {
     let mut may_be_a_list = search.look_ahead == LookAhead::UntilAnId;

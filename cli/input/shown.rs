@@ -4,11 +4,11 @@ use rimeid::store::hide_password;
 
 /// `text` in quotes, fit to be shown in a message.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", tame(text, 60))
+    format!("\"{}\"", sanitize(text, 60))
 }
 
 /// At most `limit` characters of `text`, with control characters escaped and no password.
-pub fn tame(text: &str, limit: usize) -> String {
+pub fn sanitize(text: &str, limit: usize) -> String {
     let text = hide_password(text);
     let start: String = text.chars().take(limit).collect();
     escape(&start) + if start.len() < text.len() { "..." } else { "" }

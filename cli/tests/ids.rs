@@ -3,7 +3,7 @@
 use super::parser;
 use crate::input::id::Value;
 use crate::input::shape::LONG;
-use crate::input::{quote, tame};
+use crate::input::{quote, sanitize};
 
 #[test]
 fn these_are_ids() {
@@ -70,11 +70,11 @@ fn what_once_was_an_id_still_marks_its_column() {
 
 #[test]
 fn a_quote_shows_where_it_was_cut_and_hides_only_the_password() {
-    assert_eq!([tame("abc", 3), tame("abcd", 3)], ["abc", "abc..."]);
+    assert_eq!([sanitize("abc", 3), sanitize("abcd", 3)], ["abc", "abc..."]);
     assert_eq!(quote("host=db password=hunter2"), "\"host=db password=***\"");
-    assert_eq!(tame("Server=db;Pwd=x", 60), "Server=db;Pwd=***");
-    assert_eq!(tame("app/x@db:1521/orders", 60), "app/***@db:1521/orders");
+    assert_eq!(sanitize("Server=db;Pwd=x", 60), "Server=db;Pwd=***");
+    assert_eq!(sanitize("app/x@db:1521/orders", 60), "app/***@db:1521/orders");
     for harmless in ["Server=db;Uid=app", "mastodon.social/@ann/1", "/exports/ann@work.csv"] {
-        assert_eq!(tame(harmless, 60), harmless);
+        assert_eq!(sanitize(harmless, 60), harmless);
     }
 }

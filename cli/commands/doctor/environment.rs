@@ -7,7 +7,7 @@ use rimeid::Config;
 use super::Finding;
 use super::Grade::{Fail, Fine, Warn};
 use crate::args::files;
-use crate::input::tame;
+use crate::input::sanitize;
 
 /// The masking key, if there is one.
 pub fn key() -> Option<Finding> {
@@ -30,7 +30,7 @@ pub fn unknown_variables() -> Option<Finding> {
         // Only Windows ignores the case of a variable's name.
         let is_known = known.iter().any(|known| *known == name || cfg!(windows) && *known == upper);
         if upper.starts_with("RIMEID_") && !is_known && !is_from_kubernetes(&name) {
-            unknown.push(tame(&name, 60));
+            unknown.push(sanitize(&name, 60));
         }
     }
     unknown.sort();

@@ -43,7 +43,7 @@ pub async fn serve(
         }
         tokio::select! {
             () = &mut stop => break,
-            () = open.tend(idle_timeout) => {}
+            () = open.reap_or_sweep(idle_timeout) => {}
             stream = listener.accept(), if !is_full => open.add(stream),
         }
     }
@@ -51,7 +51,7 @@ pub async fn serve(
     open.http.set_keep_alive(false);
     let drain = async {
         while !open.activities.is_empty() {
-            open.tend(GRACE).await;
+            open.reap_or_sweep(GRACE).await;
         }
     };
     if timeout(DRAIN_TIMEOUT, drain).await.is_err() {
@@ -76,12 +76,12 @@ impl Connections {
     fn add(&mut self, stream: Pin<Box<dyn Stream>>) {
         let activity = Arc::new(Activity::new());
         let (http, theirs) = (Arc::clone(&self.http), Arc::clone(&activity));
-        let task = self.tasks.spawn(async move { http.converse(stream, &theirs).await });
+        let task = self.tasks.spawn(async move { http.serve_connection(stream, &theirs).await });
         self.activities.insert(task.id(), activity);
     }
 
     /// Waits until a connection has ended, or else for the next sweep.
-    async fn tend(&mut self, idle_timeout: Duration) {
+    async fn reap_or_sweep(&mut self, idle_timeout: Duration) {
         tokio::select! {
             Some(ended) = self.tasks.join_next_with_id() => {
                 self.activities.remove(&ended.map_or_else(|panic| panic.id(), |(id, ())| id));

@@ -49,7 +49,7 @@ impl Http {
     }
 
     /// Answers requests until the connection ends or is dismissed.
-    pub async fn converse(&self, mut stream: Pin<Box<dyn Stream>>, activity: &Activity) {
+    pub async fn serve_connection(&self, mut stream: Pin<Box<dyn Stream>>, activity: &Activity) {
         let (observed, mut unparsed) = (Observed { stream: stream.as_mut(), activity }, None);
         let io = TokioIo::new(Intercepted { stream: observed, status: &mut unparsed });
         let service = service_fn(|request| self.answer(request, activity));

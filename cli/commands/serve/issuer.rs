@@ -59,7 +59,7 @@ impl Issuer {
         self.tickets.get().copied()
     }
 
-    /// The gravest thing that is wrong, given the generator's `health`. An alarm that IDs may have
+    /// The most severe thing that is wrong, given the generator's `health`. An alarm that IDs may have
     /// repeated stays for good.
     pub fn problem(&self, health: Health) -> Option<Error> {
         let all: Vec<_> =

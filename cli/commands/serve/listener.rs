@@ -14,7 +14,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::time::sleep;
 
 use crate::failure::{Failure, Outcome};
-use crate::input::tame;
+use crate::input::sanitize;
 
 /// How many clients may wait to be accepted. Past the default of 128, each would lose a second.
 const BACKLOG: i32 = 4096;
@@ -41,7 +41,7 @@ impl Listener {
         };
         bound.map_err(|why| match why.kind() {
             ErrorKind::InvalidInput => Failure::usage(format!("{USAGE}: {why}")),
-            _ => Failure::runtime(format!("cannot listen on {}: {why}", tame(address, 200))),
+            _ => Failure::runtime(format!("cannot listen on {}: {why}", sanitize(address, 200))),
         })
     }
 

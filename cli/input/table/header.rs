@@ -40,7 +40,7 @@ enum Column<'a> {
 
 /// Of two plans the greater is the better, by these fields in turn.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Merit {
+struct Score {
     /// Whether any cell is an ID, or else most are empty.
     has_rows: bool,
     has_none_above: bool,
@@ -107,7 +107,7 @@ impl Head<'_> {
         let named = self.best(Column::Named(column.unwrap_or("id")))?;
         let is_sure = named.as_ref().is_some_and(|(it, _)| it.has_long_ids && it.has_none_above);
         let found = match column.and_then(names::index) {
-            Some(at) if !is_sure => self.best(Column::At(at))?.filter(|(merit, _)| merit.has_rows),
+            Some(at) if !is_sure => self.best(Column::At(at))?.filter(|(score, _)| score.has_rows),
             None if named.is_none() && column.is_none() => self.after_row_numbers()?,
             _ => named,
         };
@@ -140,32 +140,32 @@ impl Head<'_> {
     }
 
     /// The plan for one column of long IDs after a column of row numbers.
-    fn after_row_numbers(&self) -> Result<Option<(Merit, Plan)>, String> {
-        let fits = |(merit, Plan { place, header }): &(Merit, Plan)| {
+    fn after_row_numbers(&self) -> Result<Option<(Score, Plan)>, String> {
+        let fits = |(score, Plan { place, header }): &(Score, Plan)| {
             let rows = self.lines.iter().skip(header.map_or(0, |at| at + 1));
             let rows = rows.filter(|it| !is_footer(it)).map(|it| Record::of(it, place.delimiter()));
             let number = |row: Record| row.cell(0).parse::<u32>().ok().filter(|_| row.len() == 2);
             let numbers: Vec<_> = rows.map(number).collect();
             let rise = numbers.is_sorted_by(|a, b| a.is_some() && a < b || b.is_none());
-            let has_ids = merit.has_long_ids && *place != IdPosition::Line;
+            let has_ids = score.has_long_ids && *place != IdPosition::Line;
             has_ids && rise && matches!(numbers[..], [Some(0 | 1), ..])
         };
         let plans = [self.best(Column::At(1))?, self.best(Column::At(0))?].into_iter().flatten();
         Ok(plans.filter(fits).max_by_key(|(_, plan)| plan.header))
     }
 
-    fn best(&self, column: Column<'_>) -> Result<Option<(Merit, Plan)>, String> {
-        let mut best: Option<(Merit, Plan)> = None;
+    fn best(&self, column: Column<'_>) -> Result<Option<(Score, Plan)>, String> {
+        let mut best: Option<(Score, Plan)> = None;
         for &delimiter in self.search.delimiter.as_ref().map_or(DELIMITERS, std::slice::from_ref) {
-            if delimiter == b' ' && best.as_ref().is_some_and(|(merit, _)| merit.has_rows) {
+            if delimiter == b' ' && best.as_ref().is_some_and(|(score, _)| score.has_rows) {
                 break;
             }
             let rows: Vec<_> = self.lines.iter().map(|line| Record::of(line, delimiter)).collect();
             for plan in self.plans(column, delimiter, &rows)? {
-                let merit = self.merit(&plan, &rows);
-                let is_better = best.as_ref().is_none_or(|(best, _)| merit > *best);
-                if is_better && (merit.has_rows || delimiter != b' ') {
-                    best = Some((merit, plan));
+                let score = self.score(&plan, &rows);
+                let is_better = best.as_ref().is_none_or(|(best, _)| score > *best);
+                if is_better && (score.has_rows || delimiter != b' ') {
+                    best = Some((score, plan));
                 }
             }
         }
@@ -272,7 +272,7 @@ impl Head<'_> {
         ids.peek().is_some() && ids.all(is_below)
     }
 
-    fn merit(&self, plan: &Plan, rows: &[Record]) -> Merit {
+    fn score(&self, plan: &Plan, rows: &[Record]) -> Score {
         let (parser, start) = (self.search.parser, plan.header.map_or(0, |at| at + 1));
         let (mut weights, mut empty) = (Vec::new(), 0);
         for (line, row) in self.lines.iter().zip(rows) {
@@ -289,7 +289,7 @@ impl Head<'_> {
         let ids = below.iter().filter(|weight| **weight > 0).count();
         let is_an_id = |cell: &str| cell.len() >= LONG && parser.weight(cell) >= LONG;
         let splits_well = has_long_ids || rows[start..].iter().any(|it| it.cells().any(is_an_id));
-        Merit {
+        Score {
             has_rows: ids > 0 || 2 * empty > below.len() && (splits_well || !self.has_long_ids()),
             has_none_above: above.iter().all(|weight| *weight < LONG),
             splits_well,

@@ -29,7 +29,7 @@ const DOUBTED: [(u32, &str, &str); 14] = [
 
 /// Why the file system under `folder` is not known to keep a store, if it is not. A folder that is
 /// yet to be made is judged by the nearest one above it.
-pub(super) fn doubt(folder: &Path) -> io::Result<Option<String>> {
+pub(super) fn why_unverified(folder: &Path) -> io::Result<Option<String>> {
     let mut existing = folder;
     while !existing.try_exists()? {
         existing = existing.parent().ok_or(io::ErrorKind::NotFound)?;

@@ -131,11 +131,11 @@ impl Store for Directory {
     /// Never [`AtRisk`](Durability::AtRisk): a folder that is thrown away suits IDs that are too.
     fn durability(&self) -> Result<Durability, StoreError> {
         let root = self.root.clone();
-        let Some(doubt) = self.run(move || file_system::doubt(&root))? else {
+        let Some(why) = self.run(move || file_system::why_unverified(&root))? else {
             return Ok(Durability::Sound);
         };
         Ok(Durability::Unknown(printable(&format!(
-            "directory {}: {doubt}. Unless a folder is on a lasting local disk, tickets and IDs can \
+            "directory {}: {why}. Unless a folder is on a lasting local disk, tickets and IDs can \
              repeat, and node ids that were set aside can be lost",
             self.root.display()
         ))))

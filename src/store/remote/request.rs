@@ -100,7 +100,7 @@ pub(crate) trait Server: Debug {
         time.ok_or_else(|| self.blame(StoreError::new("its clock is before 1970")))
     }
 
-    /// As `Store::durability`: the worst grade that was found. What could not be checked is told
+    /// As `Store::durability`: the most severe grade that was found. What could not be checked is told
     /// only if there is nothing worse.
     fn assess(&self) -> Result<Durability, StoreError> {
         let findings = self.ask(Request::Durability)?;

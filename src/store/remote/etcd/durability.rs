@@ -21,7 +21,7 @@ pub(super) fn read(
     timeout: Duration,
     store: &str,
 ) -> Result<Durability, StoreError> {
-    let (mut risks, mut doubts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut risks, mut unverified, mut errors) = (Vec::new(), Vec::new(), Vec::new());
     let count = gateway.url.endpoints.len();
     for member in gateway.members(timeout) {
         let who = if count > 1 { member.endpoint } else { "it" };
@@ -30,9 +30,11 @@ pub(super) fn read(
                 let on = RISKS.iter().filter(|(name, _)| flags.is_on(name));
                 risks.extend(on.map(|(name, harm)| format!("{who} runs with --{name}, so {harm}")));
             }
-            Ok(None) => doubts.push(format!("{who} has a --config-file or hides /{}", flags::PAGE)),
+            Ok(None) => {
+                unverified.push(format!("{who} has a --config-file or hides /{}", flags::PAGE))
+            }
             Err(failure) => {
-                doubts.push(format!("{who} gives no answer"));
+                unverified.push(format!("{who} gives no answer"));
                 errors.push(gateway.failover.blame(who, failure.into_error()));
             }
         }
@@ -41,10 +43,10 @@ pub(super) fn read(
         Err(failover::of_all(&errors))
     } else if !risks.is_empty() {
         Ok(Durability::AtRisk(format!("{store}: {}", risks.join("; "))))
-    } else if !doubts.is_empty() {
-        let doubts = doubts.join("; ");
+    } else if !unverified.is_empty() {
+        let unverified = unverified.join("; ");
         Ok(Durability::Unknown(format!(
-            "{store}: --unsafe-no-fsync is not shown to be off: {doubts}"
+            "{store}: --unsafe-no-fsync is not shown to be off: {unverified}"
         )))
     } else {
         Ok(Durability::Sound)

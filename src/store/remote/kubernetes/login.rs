@@ -49,7 +49,7 @@ impl Login {
     }
 
     /// Takes note of a failed request, for which a plugin's token may be to blame.
-    pub(super) fn doubt(&self) {
+    pub(super) fn expire_cached_token(&self) {
         if let Ok(mut kept) = self.from_plugin.try_lock() {
             kept.take_if(|(_, made)| made.elapsed() >= PLUGIN_REST);
         }

@@ -97,7 +97,7 @@ impl Kubernetes {
     }
 
     fn failed(&self, error: StoreError) -> StoreError {
-        self.login.doubt();
+        self.login.expire_cached_token();
         error.at(format_args!("{self:?}"))
     }
 
@@ -172,7 +172,7 @@ impl Store for Kubernetes {
 
     /// Always [`Unknown`](Durability::Unknown), since an API server does not show where it keeps Leases.
     fn durability(&self) -> Result<Durability, StoreError> {
-        let doubt = if self.run(async |api| api.is_k3s().await)? {
+        let why = if self.run(async |api| api.is_k3s().await)? {
             "this is k3s, whose default SQLite loses its last writes in a power cut, and it does \
              not show whether it uses that"
         } else {
@@ -180,7 +180,7 @@ impl Store for Kubernetes {
              an etcd that is thrown away"
         };
         Ok(Durability::Unknown(format!(
-            "{self:?}: {doubt}. If Leases are lost, tickets repeat and node ids that were set aside \
+            "{self:?}: {why}. If Leases are lost, tickets repeat and node ids that were set aside \
              are leased again"
         )))
     }

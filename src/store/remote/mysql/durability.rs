@@ -47,8 +47,9 @@ pub(super) fn findings(server: &Variables) -> Vec<Row> {
     let mut found = Findings::default();
     found.on_the_disk(server);
     if server.is_on(IS_IN_A_CLUSTER) || !server.text("group_replication_group_name").is_empty() {
-        found
-            .doubt("it is one member of a cluster, whose other members and quorum are not checked");
+        found.unknown(
+            "it is one member of a cluster, whose other members and quorum are not checked",
+        );
     } else if server.is_on("log_bin") {
         found.on_the_replicas(server);
     }
@@ -73,7 +74,9 @@ impl Findings {
             self.risk("the redo log", "disabled, so a crash loses the data");
         }
         if !["ON", "DETECT_AND_RECOVER"].contains(&server.text("innodb_doublewrite")) {
-            self.doubt("innodb_doublewrite is not ON, which is safe only if no page is ever torn");
+            self.unknown(
+                "innodb_doublewrite is not ON, which is safe only if no page is ever torn",
+            );
         }
     }
 
@@ -87,7 +90,7 @@ impl Findings {
         match server.number(REPLICAS) {
             Some(0) => {}
             Some(_) => self.risk("replication", "asynchronous, so a failover can lose commits"),
-            None => self.doubt(
+            None => self.unknown(
                 "the binary log is on and semi-synchronous replication is not, and the server does \
                  not show whether it has replicas",
             ),
@@ -108,7 +111,7 @@ impl Findings {
         }
         let replicas = server.number(REPLICAS).or(server.number(SEMI_SYNC_REPLICAS)).unwrap_or(0);
         if replicas > server.number(AWAITED_REPLICAS).unwrap_or(1) {
-            self.doubt(&format!(
+            self.unknown(&format!(
                 "a commit waits for only some of the {replicas} replicas, and the server cannot \
                  tell which of them a failover would promote"
             ));
@@ -119,7 +122,7 @@ impl Findings {
         self.0.push(Row::new(grade::AT_RISK, format!("{subject} is {words}")));
     }
 
-    fn doubt(&mut self, words: &str) {
+    fn unknown(&mut self, words: &str) {
         self.0.push(Row::new(grade::UNKNOWN, words));
     }
 }

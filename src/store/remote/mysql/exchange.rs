@@ -7,7 +7,7 @@ use sqlx::{AssertSqlSafe, Error, MySqlConnection, Row as _};
 use super::durability::{
     self, IS_IN_A_CLUSTER, IS_WAITING, SEMI_SYNC, SEMI_SYNC_REPLICAS, UNACKNOWLEDGED,
 };
-use super::sql::{self, SYNC_WAIT, Visit};
+use super::sql::{self, Envelope, SYNC_WAIT};
 use super::variables::{Variables, show_settings, show_status};
 use crate::store::StoreError;
 use crate::store::bridge::Deadline;
@@ -24,12 +24,12 @@ pub(crate) async fn run(
     holder: i64,
     deadline: Deadline,
 ) -> Result<Vec<Row>, StoreError> {
-    let (visit, mut server) = look_around(connection, holder).await?;
+    let (envelope, mut server) = preflight(connection, holder).await?;
     match request {
         Request::Durability => {
             let question = show_settings(&durability::SETTINGS) + &show_status(&durability::STATUS);
             add_variables(&mut server, &ask(connection, question).await?);
-            let mut rows = transact(connection, &visit, request, deadline).await?;
+            let mut rows = transact(connection, &envelope, request, deadline).await?;
             rows.extend(durability::findings(&server));
             Ok(rows)
         }
@@ -39,7 +39,7 @@ pub(crate) async fn run(
         Request::Write { .. } if server.is_on(SEMI_SYNC) => {
             add_variables(&mut server, &ask(connection, show_status(&[UNACKNOWLEDGED])).await?);
             let before = server.number(UNACKNOWLEDGED);
-            let rows = transact(connection, &visit, request, deadline).await?;
+            let rows = transact(connection, &envelope, request, deadline).await?;
             let question = show_status(&[UNACKNOWLEDGED, IS_WAITING, SEMI_SYNC_REPLICAS]);
             add_variables(&mut server, &ask(connection, question).await?);
             if server.number(UNACKNOWLEDGED) != before && durability::commits_wait(&server) {
@@ -50,23 +50,23 @@ pub(crate) async fn run(
             }
             Ok(rows)
         }
-        _ => transact(connection, &visit, request, deadline).await,
+        _ => transact(connection, &envelope, request, deadline).await,
     }
 }
 
 /// Without the table a read or an update finds nothing, and an insert creates it.
 async fn transact(
     connection: &mut MySqlConnection,
-    visit: &Visit,
+    envelope: &Envelope,
     request: &Request,
     deadline: Deadline,
 ) -> Result<Vec<Row>, StoreError> {
     let inserts = matches!(request, Request::Write { swaps, .. } if swaps.iter().any(|swap| swap.expected.is_none()));
     let mut attempt = async |prelude| {
-        let answer = send(connection, visit.message(prelude, request, deadline.left())).await;
+        let answer = send(connection, envelope.message(prelude, request, deadline.left())).await;
         if let Err(Error::Database(_)) = answer {
             // The first error explains more, unless the connection is to be used again.
-            let cleaned = send(connection, visit.clean_up()).await;
+            let cleaned = send(connection, envelope.clean_up()).await;
             if lacks_table(&answer) {
                 cleaned?;
             }
@@ -101,12 +101,12 @@ pub(crate) async fn is_in_a_transaction(
     }
 }
 
-async fn look_around(
+async fn preflight(
     connection: &mut MySqlConnection,
     holder: i64,
-) -> Result<(Visit, Variables), StoreError> {
+) -> Result<(Envelope, Variables), StoreError> {
     let unreadable = || StoreError::permanent("the server does not show its settings");
-    let rows = ask(connection, sql::look_around(holder)).await?;
+    let rows = ask(connection, sql::preflight(holder)).await?;
     let (found, variables) = rows.split_first().ok_or_else(unreadable)?;
     let mut server = Variables::default();
     add_variables(&mut server, variables);
@@ -135,7 +135,7 @@ async fn look_around(
     if is_in_a_cluster {
         own.extend(server.number(SYNC_WAIT).map(|value| (SYNC_WAIT, value)));
     }
-    Ok((Visit { holder, own, is_in_a_cluster }, server))
+    Ok((Envelope { holder, own, is_in_a_cluster }, server))
 }
 
 fn add_variables(server: &mut Variables, rows: &[MySqlRow]) {

@@ -58,7 +58,7 @@ pub(super) fn borrowed_settings() -> impl Iterator<Item = &'static str> {
 
 /// The first row of the answer tells whether the server is read-only, which session has the lock of
 /// `holder`, and the session's [`borrowed_settings`]. The other rows are variables.
-pub(super) fn look_around(holder: i64) -> String {
+pub(super) fn preflight(holder: i64) -> String {
     let own: Vec<_> = borrowed_settings().map(|name| format!("@@SESSION.{name}")).collect();
     format!(
         "SELECT @@GLOBAL.read_only, IS_USED_LOCK('{}'), {}; SET SESSION {ROW_LIMIT} = {}; {}",
@@ -85,8 +85,8 @@ pub(super) fn earlier_requests(holder: i64) -> String {
     )
 }
 
-/// What a request does to the session, and how that is undone.
-pub(super) struct Visit {
+/// The statements around a request: what they change in the session, and how that is undone.
+pub(super) struct Envelope {
     pub(super) holder: i64,
     /// The session's own values of the settings that the request changes.
     pub(super) own: Vec<(&'static str, u64)>,
@@ -94,7 +94,7 @@ pub(super) struct Visit {
     pub(super) is_in_a_cluster: bool,
 }
 
-impl Visit {
+impl Envelope {
     /// The whole message, for a client that waits for the answer for `left`.
     ///
     /// It holds the lock of its holder while it runs. No time-out ends a commit's wait for a disk or

@@ -37,9 +37,9 @@ impl Pool {
         let mut rows = exchange::run(loan.connection(), request, holder, deadline).await?;
         loan.give_back();
         if matches!(request, Request::Durability) && self.has_left_its_database() {
-            let doubt = "the store's connection was in another database than the pool's options \
+            let why = "the store's connection was in another database than the pool's options \
                 name, and other processes may not use the same one";
-            rows.push(Row::new(grade::UNKNOWN, doubt));
+            rows.push(Row::new(grade::UNKNOWN, why));
         }
         Ok(rows)
     }
