@@ -33,7 +33,6 @@ mod inspection;
 pub(crate) mod keeper;
 pub(crate) mod label;
 pub(crate) mod layouts;
-pub(crate) mod node_record;
 mod quarantine;
 pub(crate) mod quarantine_length;
 pub(crate) mod records;
@@ -45,6 +44,7 @@ pub(crate) mod time;
 mod watch;
 mod write_back;
 
+pub(crate) use crate::store::record::node as node_record;
 pub use inspection::{Holder, Inspection, NodeState};
 pub(crate) use set_aside::MAX_NODES;
 pub use settings::Lease;

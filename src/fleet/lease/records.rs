@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::node_record::NodeRecord;
+pub(crate) use super::node_record::{key, node_of};
 use crate::error::Error;
 use crate::store::closure;
 use crate::store::record::{self, Listing, Namespace, RecordError};
@@ -140,15 +141,6 @@ pub(crate) fn write_layout(layout: &Layout) -> String {
 
 pub(crate) fn read_layout(text: &str) -> Result<Layout, RecordError> {
     record::read(text, ["layout"]).and_then(|[layout]| record::parse(layout))
-}
-
-pub(crate) fn key(node: u64) -> Name {
-    Name::trusted(format!("node-{node}"))
-}
-
-/// The node id whose record has this key.
-pub(crate) fn node_of(name: &Name) -> Option<u64> {
-    name.as_str().strip_prefix("node-")?.parse().ok().filter(|&node| *name == key(node))
 }
 
 pub(crate) fn layout_key() -> Name {

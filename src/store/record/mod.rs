@@ -4,6 +4,7 @@ pub(crate) mod closure;
 pub(crate) mod identity;
 mod monitor;
 mod namespace;
+pub(crate) mod node;
 
 use std::fmt::{self, Display, Write};
 use std::str::FromStr;

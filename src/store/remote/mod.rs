@@ -1,5 +1,12 @@
 //! The stores that serve a fleet, and what they share: requests, URLs, TLS and failover.
 
+#[cfg(any(
+    feature = "mysql-no-provider",
+    feature = "postgres-no-provider",
+    feature = "postgres-pool",
+    feature = "redis-no-provider"
+))]
+mod claims;
 #[cfg(feature = "etcd")]
 pub(super) mod etcd;
 #[cfg(any(feature = "etcd", feature = "postgres-no-provider", feature = "redis-no-provider"))]

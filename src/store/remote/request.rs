@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use super::claims;
 use crate::store::Durability;
 use crate::store::Name;
 use crate::store::StoreError;
@@ -20,6 +21,9 @@ pub(crate) enum Request {
     /// The answer has a row for each finding, whose key is its grade and whose value is a clause
     /// such as "fsync is off".
     Durability,
+    /// The answer has a row for each node id that `rimeid sql` has given to the database. Its key is
+    /// the namespace, and its value the node id and the layout's shape, with a space between.
+    Claims,
 }
 
 /// The grades of findings, each named after the [`Durability`] that it leads to. Queries give them
@@ -60,6 +64,11 @@ pub(crate) trait Server: Debug {
         None
     }
 
+    /// Whether it is a PostgreSQL, and so is asked for [`Request::Claims`].
+    fn may_have_claims(&self) -> bool {
+        false
+    }
+
     fn ask(&self, request: Request) -> Result<Vec<Row>, StoreError> {
         self.send(request).map_err(|error| self.blame(error))
     }
@@ -69,7 +78,9 @@ pub(crate) trait Server: Debug {
     }
 
     fn read(&self, namespace: &Name, key: Option<&Name>) -> Result<Vec<Row>, StoreError> {
-        self.ask(Request::Read { namespace: namespace.clone(), key: key.cloned() })
+        let mut rows =
+            self.ask(Request::Read { namespace: namespace.clone(), key: key.cloned() })?;
+        claims::restore(self, namespace, key, &mut rows).map(|()| rows)
     }
 
     /// Tells of each swap whether it was made.
@@ -89,6 +100,7 @@ pub(crate) trait Server: Debug {
             let twice = StoreError::permanent("two swaps in one call have the same key");
             return Err(self.blame(twice));
         }
+        claims::check_none_is_freed(self, namespace, swaps)?;
         let rows = self.ask(Request::Write { namespace: namespace.clone(), swaps: sorted })?;
         let made: HashSet<_> = rows.iter().map(|row| &*row.key).collect();
         Ok(swaps.iter().map(|swap| made.contains(swap.key.as_str())).collect())

@@ -4,6 +4,7 @@ mod claims;
 mod doctor;
 mod faults;
 mod installing;
+mod lost_records;
 mod recipes;
 mod upgrades;
 

@@ -285,3 +285,13 @@ fn a_mysql_pool_serves_a_service_and_gets_its_connection_back_as_it_was() {
 
     serves_a_service(&server.url(), SqlxPool::mysql, crate::store::mysql::patient(&server.url()));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_pool_sees_the_node_id_of_its_own_database() {
+    let server = Postgres::start(None);
+    server.script(include_str!("../../fixtures/sql-word-2.sql")).unwrap();
+    let service = Service::start(&server.url(), SqlxPool::postgres);
+    let built = Generator::builder().node(1023).lease(Lease::new(service.store.clone())).build();
+    assert!(matches!(built, Err(Error::NodeReserved { .. })), "{built:?}");
+}

@@ -147,6 +147,7 @@ fn statements(request: &Request) -> String {
         Request::Write { namespace, swaps } => {
             swaps.iter().map(|swap| write(namespace, swap)).collect()
         }
+        Request::Claims => String::new(),
         Request::Durability => FORGETS.into(),
     }
 }

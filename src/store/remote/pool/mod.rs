@@ -123,6 +123,10 @@ impl Server for SqlxPool {
         answer.map_err(|error| self.login.hide_in(error))
     }
 
+    fn may_have_claims(&self) -> bool {
+        self.scheme == "postgres"
+    }
+
     fn address(&self) -> Option<String> {
         self.login.url(self.scheme, &self.server)
     }

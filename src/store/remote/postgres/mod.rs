@@ -137,6 +137,10 @@ impl Server for Postgres {
         self.run(Query::new(&request))
     }
 
+    fn may_have_claims(&self) -> bool {
+        true
+    }
+
     fn address(&self) -> Option<String> {
         let hosts = self.connector.hosts.iter();
         let servers: Vec<_> = hosts.map(|host| server_in_url(&host.name, host.port)).collect();

@@ -55,6 +55,7 @@ pub(super) async fn run(
             let made: Vec<String> = script.query_async(server).await?;
             made.into_iter().map(|key| Row { key, value: String::new() }).collect()
         }
+        Request::Claims => Vec::new(),
         Request::Durability => durability::findings(server).await?,
     })
 }

@@ -27,6 +27,14 @@ const CREATE: &str = "SELECT pg_advisory_xact_lock(hashtext('rimeid_records')); 
     CREATE TABLE IF NOT EXISTS public.rimeid_records \
     (namespace text NOT NULL, key text NOT NULL, record text NOT NULL, PRIMARY KEY (namespace, key));";
 
+/// The claims are read and not called, since anyone may have written them. One that names no
+/// namespace is of its layout's own.
+const CLAIMS: &str = r#"
+    SELECT coalesce(substring(prosrc FROM '"namespace": "([^"]*)"'), shape), node || ' ' || shape
+    FROM pg_proc, substring(prosrc FROM '"layout": "([^"]*)"') shape,
+        substring(prosrc FROM '"node": ([0-9]+)') node
+    WHERE proname = 'next_id_claim' AND node || shape IS NOT NULL"#;
+
 /// How a write fails while an earlier one of the same holder is still running.
 pub(crate) const EARLIER_WRITE: &str = "22012";
 pub(crate) const NO_TABLE: &str = "42P01";
@@ -47,6 +55,7 @@ const POOLER_REFUSALS: [&str; 7] = [
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
+    Claims,
     Clock,
     Durability,
     Read,
@@ -75,6 +84,7 @@ impl Query {
                 Self { kind: Kind::Read, statements }
             }
             Request::Write { namespace, swaps } => Self::write(namespace, swaps),
+            Request::Claims => Self { kind: Kind::Claims, ..Self::catalog(CLAIMS) },
             Request::Durability => {
                 let statements = include_str!("postgres_durability.sql").into();
                 Self { kind: Kind::Durability, statements }
@@ -83,7 +93,6 @@ impl Query {
     }
 
     /// A query of the catalog, which nothing on the role's `search_path` can take part in.
-    #[cfg(feature = "postgres-no-provider")]
     pub(crate) fn catalog(select: &str) -> Self {
         let path = "SET LOCAL search_path = pg_catalog, pg_temp;";
         Self { kind: Kind::Read, statements: format!("SET TRANSACTION READ ONLY;{path}{select}") }
@@ -148,7 +157,9 @@ impl Query {
     /// or an update finds nothing.
     pub(crate) fn answer_for(&self, code: &str) -> Option<Vec<Row>> {
         match (self.kind, code) {
-            (Kind::Read | Kind::Update, NO_TABLE) => Some(Vec::new()),
+            (Kind::Read | Kind::Update, NO_TABLE) | (Kind::Claims, NO_PRIVILEGE) => {
+                Some(Vec::new())
+            }
             (Kind::Durability, NO_PRIVILEGE | NO_TABLE | NO_FUNCTION) => {
                 let why = "its settings were not checked, since the role cannot read all of \
                     pg_class, pg_stat_activity, pg_stat_replication and pg_replication_slots";

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::os;
+use crate::store::Name;
 use crate::store::closure::Closure;
 use crate::store::record::{self, RecordError};
 use crate::value::layout::Layout;
@@ -12,6 +13,8 @@ use crate::value::layout::Layout;
 pub(crate) const SET_ASIDE: u64 = u64::MAX;
 /// The `until` of one that is closed for a move.
 const CLOSED: u64 = u64::MAX - 1;
+
+const FIELDS: [&str; 6] = ["node", "layout", "term", "until", "released", "holder"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct NodeRecord {
@@ -56,7 +59,7 @@ pub(crate) struct WriteId {
 
 impl WriteId {
     /// What comes before the first write of a term that this process starts at the tick `from`.
-    pub(super) fn for_a_term(from: u64) -> Self {
+    pub(crate) fn for_a_term(from: u64) -> Self {
         let host = os::host_name().unwrap_or_default();
         let host: String =
             host.chars().filter(|c| c.is_ascii_graphic() && *c != '#').take(64).collect();
@@ -70,7 +73,7 @@ impl WriteId {
 
     /// The id of the term's next write. A copy of the process has all that is in memory, so the
     /// nonce is asked of the OS each time.
-    pub(super) fn next(&mut self) -> Self {
+    pub(crate) fn next(&mut self) -> Self {
         self.serial = Some((self.serial.map_or(0, |(count, _)| count) + 1, os::random()));
         self.clone()
     }
@@ -180,7 +183,7 @@ impl NodeRecord {
         }
     }
 
-    pub(super) fn write(&self, node: u64, shape: &str) -> String {
+    pub(crate) fn write(&self, node: u64, shape: &str) -> String {
         record::write(&[
             ("node", &node),
             ("layout", &shape),
@@ -191,9 +194,8 @@ impl NodeRecord {
         ])
     }
 
-    pub(super) fn read(text: &str, node: u64, shape: &str) -> Result<Self, RecordError> {
-        let names = ["node", "layout", "term", "until", "released", "holder"];
-        let [_, its_shape, term, until, released, holder] = record::read(text, names)?;
+    pub(crate) fn read(text: &str, node: u64, shape: &str) -> Result<Self, RecordError> {
+        let [_, its_shape, term, until, released, holder] = record::read(text, FIELDS)?;
         if its_shape != shape {
             let why = format!("is for another layout ({its_shape}); use another namespace");
             return Err(RecordError::Incompatible(why));
@@ -213,4 +215,20 @@ impl NodeRecord {
         let is_sound = record.write(node, shape) == text && record.term < u64::MAX;
         if is_sound { Ok(record) } else { Err(malformed()) }
     }
+}
+
+pub(crate) fn key(node: u64) -> Name {
+    Name::trusted(format!("node-{node}"))
+}
+
+/// The node id whose record has this key.
+pub(crate) fn node_of(name: &Name) -> Option<u64> {
+    name.as_str().strip_prefix("node-")?.parse().ok().filter(|&node| *name == key(node))
+}
+
+/// Whether `text` is the record of any node id that is set aside or closed.
+#[allow(dead_code, reason = "only some stores ask")]
+pub(crate) fn has_no_end(text: &str) -> bool {
+    let until = record::read(text, FIELDS).and_then(|[_, _, _, until, ..]| record::parse(until));
+    matches!(until, Ok(SET_ASIDE | CLOSED))
 }
