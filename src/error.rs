@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{fmt, io};
 
+use crate::os;
 use crate::store::error::{StoreError, StoreErrorKind};
 use crate::value::error::ValueError;
 use crate::value::fingerprint::Fingerprint;
@@ -27,6 +28,8 @@ pub enum Error {
         gap: Duration,
         /// How long until IDs can be issued again, if the clock runs on.
         retry_after: Duration,
+        /// The node id, if that last ID may be another process's on this machine.
+        shared: Option<u64>,
     },
     /// The window reserved in the store has ended, and has not been renewed yet.
     #[non_exhaustive]
@@ -62,7 +65,8 @@ pub enum Error {
         /// The tick's start, in Unix milliseconds.
         unix_ms: u64,
     },
-    /// The generator was built before `fork`, and this is the child.
+    /// This is a forked child, which has no lease of its own yet. Tickets, and a generator on a
+    /// manual clock without a lease, do not go on in a child at all.
     Forked,
     /// The generator was closed.
     Closed,
@@ -72,7 +76,7 @@ pub enum Error {
     AlreadyInitialized,
     /// The builder was given neither a node id nor a store.
     NoNode,
-    /// Another generator in this process cuts this node id's sequence into other shards.
+    /// Another generator on this machine cuts this node id's sequence into other shards.
     #[non_exhaustive]
     NodeInUse {
         /// The node id.
@@ -303,11 +307,23 @@ impl fmt::Display for Error {
                 f,
                 "this tick's sequence is used up; try again in {retry_after:?}, or add node ids"
             ),
-            Self::ClockBehind { gap, retry_after } => write!(
-                f,
-                "the clock is {gap:?} behind the last ID issued; correct it, try again in \
-                 {retry_after:?}, or choose another rollback policy"
-            ),
+            Self::ClockBehind { gap, retry_after, shared } => {
+                write!(
+                    f,
+                    "the clock is {gap:?} behind the last ID issued; correct it, try again in \
+                     {retry_after:?}, or choose another rollback policy"
+                )?;
+                match shared.zip(os::usual_folder()).filter(|_| gap.as_secs() >= 10) {
+                    Some((node, folder)) => write!(
+                        f,
+                        ". A process on this machine used node id {node} at that later time. If its \
+                         clock was wrong and none of its IDs is kept, stop whatever uses the node \
+                         id, and delete {}/*.{node}",
+                        folder.display()
+                    ),
+                    None => Ok(()),
+                }
+            }
             Self::LeaseExpired { node } => write!(
                 f,
                 "the lease on node id {node} has run out; IDs resume once it is renewed in \
@@ -337,7 +353,8 @@ impl fmt::Display for Error {
                  another node id aside for the rest"
             ),
             Self::Forked => f.write_str(
-                "this generator belongs to the parent process; build a new one after `fork`",
+                "this belongs to the parent process; a generator with a lease takes its own at the \
+                 first `next_id`, and anything else must be built anew after `fork`",
             ),
             Self::Closed => f.write_str("this generator is closed; build a new one"),
             Self::NotInitialized => f.write_str(
@@ -354,8 +371,8 @@ impl fmt::Display for Error {
             ),
             Self::NodeInUse { node } => write!(
                 f,
-                "node id {node} is in use in this process, or across a fork, with another number \
-                 of sequence shards; drop that generator first, or use another node id"
+                "node id {node} is in use on this machine with another number of sequence shards; \
+                 close that generator first, or use another node id"
             ),
             Self::NodeHeld { node, holder, remaining } => write!(
                 f,

@@ -128,7 +128,8 @@ pub use {
     fleet::mover::Move,
     fleet::ticket::{Tickets, TicketsBuilder},
     generator::{Backfill, Block, Builder, Generator, Global, Local, Override, Sharded},
-    process::{fork::after_restore, threads::spawn_threads_with},
+    process::threads::{spawn_threads_with, without_signals},
+    process::{exit::before_exit, fork::after_restore, machine::machine_folder},
     report::health::{Health, Stats},
     value::fingerprint::Fingerprint,
 };

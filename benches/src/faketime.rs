@@ -1,11 +1,13 @@
 //! Shifting the wall clock as one child process sees it, with libfaketime. rimeid's tests include
 //! this file too.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
 /// Has `command` see the wall clock shifted by what [`shift_clock`] last wrote to `file`.
+/// The processes that read one file are on a machine of their own, so they leave no word ahead for others.
 pub fn fake_time(command: &mut Command, file: &Path) -> io::Result<()> {
     let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
     let paths = [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib"]
@@ -14,6 +16,8 @@ pub fn fake_time(command: &mut Command, file: &Path) -> io::Result<()> {
     command.env("LD_PRELOAD", library.ok_or(io::Error::other("needs libfaketime"))?);
     command.env("FAKETIME_TIMESTAMP_FILE", file).env("FAKETIME_NO_CACHE", "1");
     command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    let machine = BuildHasherDefault::<DefaultHasher>::new().hash_one(file);
+    command.env("RIMEID_MACHINE", format!("shifted-{machine:x}"));
     if file.exists() { Ok(()) } else { shift_clock(file, 0.0) }
 }
 

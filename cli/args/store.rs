@@ -4,8 +4,9 @@ use std::env;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
+use rimeid::scheme::Dynamic;
 use rimeid::store::{self, Directory, Durability, Name, Store};
-use rimeid::{Config, Error, Tickets, TicketsBuilder};
+use rimeid::{Builder, Config, Error, Tickets, TicketsBuilder};
 
 use crate::args::options::{Flags, set};
 use crate::failure::{Failure, Outcome};
@@ -75,6 +76,19 @@ impl ChosenStore {
             tell_of_a_new_folder(location);
         }
         Self { store, kind: StoreKind::Folder }
+    }
+
+    /// A generator with a lease on this store. A given node id needs none on one machine, where
+    /// processes share its word, so it has one only if a store or a lease's setting asks for that.
+    pub fn builder(&self, config: &Config) -> Outcome<Builder<Dynamic>> {
+        let is_alone = matches!(self.kind, StoreKind::DefaultFolder(_)) && config.node()?.is_some();
+        if is_alone
+            && rimeid::machine_folder()?.is_some()
+            && let Ok(builder) = config.builder()
+        {
+            return Ok(builder);
+        }
+        Ok(config.builder_on(Arc::clone(&self.store))?)
     }
 
     /// Says how far IDs are unique, if no store was named.

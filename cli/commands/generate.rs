@@ -118,7 +118,7 @@ fn snowflakes(args: &Args) -> Outcome {
     let config = config(&[&args.layout, &args.store, &args.lease, &args.clock])?;
     let (layout, encoding) = (config.layout()?, args.encoding.get());
     let chosen = ChosenStore::open(&config)?;
-    let builder = config.builder_on(Arc::clone(&chosen.store))?.spread(args.spread.get());
+    let builder = chosen.builder(&config)?.spread(args.spread.get());
     note_if_quarantined(&config)?;
     let generator = SNOWFLAKES.init(builder.build()?)?;
     if config.node()?.is_none() {

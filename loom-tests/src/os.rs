@@ -6,6 +6,11 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::time::Duration;
 
+pub(crate) use shared_memory::*;
+
+#[path = "../../src/os/no_shared_memory.rs"]
+mod shared_memory;
+
 /// loom's atomics do not outlive one schedule, so none are kept for the next.
 pub(crate) const SHARED_BATCH: usize = 1;
 
@@ -26,6 +31,12 @@ pub(crate) fn current_core() -> usize {
 
 pub(crate) fn at_fork(_: [Option<extern "C" fn()>; 3]) -> io::Result<()> {
     Ok(())
+}
+
+pub(crate) fn at_exit(_: extern "C" fn()) {}
+
+pub(crate) fn without_signals<T>(job: impl FnOnce() -> T) -> T {
+    job()
 }
 
 pub(crate) fn leak_shared<T>(len: usize) -> io::Result<&'static mut [MaybeUninit<T>]> {

@@ -46,8 +46,9 @@ fn any_state() -> Before {
 pub fn theorem_taking() {
     let Before { sequence, bits, end, word, limit, want } = any_state();
     // With no fixed bits, an ID is its slot.
+    let own = Word::new();
     let line = Line {
-        word: Word::new(),
+        word: for_ever(&own),
         sequence,
         fixed_bits: 0,
         tick_step: 1 << bits,
@@ -56,13 +57,13 @@ pub fn theorem_taking() {
     };
     let scatter: Scatter =
         |sequence, tick, word| if any_bool() { sequence.spread(tick, word) } else { any() };
-    let shard = Shard::new(for_ever(&line), Timer, any_bool().then_some(scatter), 0);
+    let shard = Shard::new(line, Timer, any_bool().then_some(scatter), 0);
     shard.grant(0..limit);
-    line.word.skip_to(word);
+    own.skip_to(word);
     let tick = any();
     let run = shard.take(tick, want);
     // The word only rises, and the invariant is kept.
-    let new_word = line.word.peek();
+    let new_word = own.peek();
     claim(word <= new_word && new_word <= end << bits);
 
     let Some(Run { first, len, .. }) = run else { return };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::shard::Shard;
 use super::sharding::{Sharding, Sharing};
-use super::word::Want;
+use super::word::{Want, Word};
 use crate::prover::{any, any_up_to, assume, case, claim, ignore, reach};
 use crate::stand_ins::{Pace, Timer, for_ever};
 use crate::value::layout::Layout;
@@ -63,13 +63,14 @@ pub fn theorem_distinct_ids() {
     let sharding = any_sharding(USUAL_ORDERS);
     let (layout, sequence) = (sharding.layout, sharding.sequence());
     let (node, index) = (any(), any_up_to(sharding.shards_per_node() as u64 - 1));
-    let Ok(line) = sharding.line(node, index as usize) else { ignore() };
+    let word = Word::new();
+    let Ok(line) = sharding.line(for_ever(&word), node, index as usize) else { ignore() };
     let (tick, number) = (any(), any_up_to(sequence.capacity - 1));
     assume(tick < sharding.tick_limit());
 
-    let shard = Shard::new(for_ever(&line), Timer, None, node);
+    let shard = Shard::new(line, Timer, None, node);
     shard.grant(0..sharding.tick_limit());
-    line.word.skip_to(sequence.first_slot(tick) | number);
+    word.skip_to(sequence.first_slot(tick) | number);
     let id = shard.take(tick, Want::ONE).map(|run| run.first);
     reach();
     // The shard's number lies above the sequence number, so the two can be told apart.

@@ -39,8 +39,8 @@ pub fn back_off() {
     ignore();
 }
 
-/// A shard wants its line for ever, and the prover knows no heap to leak it on.
+/// A shard wants its word for ever, and the prover knows no heap to leak it on.
 pub fn for_ever<T>(value: &T) -> &'static T {
-    // SAFETY: each theorem drops its shard before its line.
+    // SAFETY: each theorem drops its shard before its word.
     unsafe { &*std::ptr::from_ref(value) }
 }

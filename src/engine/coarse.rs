@@ -34,11 +34,9 @@ impl Coarse {
             // In this order, a tick that ends meanwhile makes the sleep short and never long.
             let left = Duration::from_nanos(timescale.read(source.wall.now()).nanos_left);
             let mut watching = false;
-            table.for_each_node(|node| {
-                for shard in &node.shards {
-                    watching |= shard.timer.watch(&source);
-                }
-            });
+            for shard in table.nodes().flat_map(|node| &node.shards) {
+                watching |= shard.timer.watch(&source);
+            }
             (watching, left.min(LONGEST))
         })?;
         Ok(Self { ticker, counted_from: (0..engine.shards).map(|_| AtomicU64::new(0)).collect() })

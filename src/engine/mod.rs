@@ -32,6 +32,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use node::Node;
+#[cfg(test)]
+pub(crate) use registry::Words;
 pub(crate) use renewal::Renewal;
 pub(crate) use sharding::{Sharding, Sharing};
 pub(crate) use table::Table;
@@ -142,7 +144,7 @@ impl Engine {
         policy: Policy,
         table: Table,
         nodes: usize,
-        renewal: Option<Box<dyn Renewal>>,
+        renewal: Option<Arc<dyn Renewal>>,
     ) -> Result<Self, Error> {
         let (timescale, sequence) = (sharding.layout.timescale(), sharding.sequence());
         let mut engine = Self {
@@ -156,7 +158,7 @@ impl Engine {
             closed: Arc::default(),
             counters: Arc::default(),
             coarse: None,
-            renewal: renewal.map(Arc::from),
+            renewal,
             sampler: None,
             origin: Origin::here()?,
         };
@@ -167,17 +169,24 @@ impl Engine {
     }
 
     /// Shuts callers out. The job that it returns gives back what is left of a lease, and blocks.
-    pub(crate) fn shut(&self) -> Result<impl FnOnce() -> Result<(), Error> + use<>, Error> {
-        self.origin.check()?;
-        self.closed.store(true, Relaxed);
-        self.view.table.for_each_node(|node| node.shut());
+    pub(crate) fn shut(&self) -> impl FnOnce() -> Result<(), Error> + use<> {
+        // A fork in the middle of an earlier call may have copied a node's lock while it was held.
+        if self.closed.swap(true, Relaxed) && !self.origin.is_here() {
+            self.view
+                .table
+                .nodes()
+                .flat_map(|node| &node.shards)
+                .for_each(|shard| _ = shard.shut());
+        } else {
+            self.view.table.nodes().for_each(|node| node.shut());
+        }
         self.sampler.iter().for_each(Sampler::stop);
         let renewal = self.renewal.clone();
-        Ok(move || renewal.map_or(Ok(()), |renewal| renewal.close()))
+        move || renewal.map_or(Ok(()), |renewal| renewal.close())
     }
 
     pub(crate) fn close(&self) -> Result<(), Error> {
-        self.shut()?()
+        self.shut()()
     }
 }
 

@@ -8,17 +8,20 @@ use std::time::Duration;
 use super::Engine;
 use super::word::Want;
 use crate::error::Error;
+use crate::process::restore;
 use crate::report::health::{Health, Stats};
 use crate::report::{Reporter, Sample, Sampler, Subject};
 
 impl Engine {
     /// The first node id in ordinary use.
     pub(crate) fn node(&self) -> u64 {
+        let _ = self.wait_for_own_nodes();
         self.view.refresh().node
     }
 
     /// Every node id in ordinary use.
     pub(crate) fn nodes(&self) -> Vec<u64> {
+        let _ = self.wait_for_own_nodes();
         self.view.refresh();
         let firsts = (0..self.shards).step_by(self.sharding.shards_per_node());
         firsts.map(|index| self.shard(index).node).collect()
@@ -28,7 +31,7 @@ impl Engine {
     pub(crate) fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct(name)
             .field("layout", &self.sharding.layout)
-            .field("node", &self.node())
+            .field("node", &self.view.refresh().node)
             .finish_non_exhaustive()
     }
 
@@ -45,20 +48,22 @@ impl Engine {
     }
 
     pub(crate) fn health(&self) -> Health {
+        restore::notice();
         let refusal = self.try_everywhere(Want::ONE).err().filter(|error| match *error {
             Error::SequenceUsedUp { .. } => false,
             Error::ClockBehind { retry_after, .. } => retry_after > self.rules.policy.rollback_wait,
             _ => true,
         });
-        // A forked child may have been given the findings' lock held.
-        let ours = self.renewal.as_ref().filter(|_| self.origin.is_here());
-        let findings = ours.map(|renewal| renewal.findings()).unwrap_or_default();
+        let findings = self.renewal.as_ref().map(|renewal| renewal.findings()).unwrap_or_default();
         let (alarm, fingerprint) = (findings.alarm.clone(), findings.fingerprint);
         let renewal = match (&refusal, &self.renewal) {
             (Some(Error::Closed | Error::Forked), renewal) | (_, renewal @ None) => {
                 let lease_left = renewal.as_ref().map(|_| Duration::ZERO);
                 let ready = refusal.is_none();
-                return Health { problem: refusal, lease_left, alarm, fingerprint, ready };
+                let cause =
+                    refusal.as_ref().filter(|it| **it == Error::Forked).map(|_| self.adopt());
+                let problem = cause.and_then(Result::err).or(refusal);
+                return Health { problem, lease_left, alarm, fingerprint, ready };
             }
             (_, Some(renewal)) => renewal,
         };

@@ -1,17 +1,14 @@
 //! The shards of one node id.
 
 use std::ops::Range;
-use std::ptr;
 use std::sync::Arc;
 
-use crossbeam_utils::CachePadded;
-
 use super::clock::Timer;
-use super::registry::{self, Membership};
-use super::shard::{Line, Shard};
+use super::registry::Words;
+use super::shard::Shard;
 use super::sharding::{Sharding, Sharing};
 use crate::error::Error;
-use crate::process::fork::{self, Exclusive};
+use crate::process::fork::{self, Exclusive, Origin};
 use crate::sync::{Mutex, lock};
 
 impl Sharding {
@@ -21,35 +18,29 @@ impl Sharding {
 
     /// Makes the shards of a node id, with an empty window for a lease to fill.
     pub(crate) fn leased_node(&self, id: u64) -> Result<Arc<Node>, Error> {
-        self.node(id, true)
+        self.node(id, true, Words::of(self, id, true)?)
     }
 
     /// Makes the shards of a node id that needs no lease.
     pub(crate) fn unleased_node(&self, id: u64) -> Result<Arc<Node>, Error> {
-        self.node(id, false).inspect(|node| node.grant(0..self.tick_limit()))
+        self.node(id, false, Words::of(self, id, false)?)
+            .inspect(|node| node.grant(0..self.tick_limit()))
     }
 
-    fn node(&self, id: u64, is_leased: bool) -> Result<Arc<Node>, Error> {
-        let lines =
-            (0..self.shards_per_node()).map(|shard| self.line(id, shard).map(CachePadded::new));
-        let mut own_lines: Vec<_> = lines.collect::<Result<_, _>>()?;
-        let (lines, membership) = if self.sharing == Sharing::Process {
-            let membership =
-                registry::join(self.layout.shape(), id, std::mem::take(&mut own_lines))?;
-            (membership.lines.clone(), Some(membership))
-        } else {
-            // SAFETY: only the node's shards keep these references. The node keeps the vector
-            // unchanged for as long as they live, and moving a vector does not move its items.
-            (own_lines.iter().map(|line| unsafe { &*ptr::from_ref::<Line>(line) }).collect(), None)
+    pub(crate) fn node(&self, id: u64, is_leased: bool, words: Words) -> Result<Arc<Node>, Error> {
+        let shard = |(index, word)| {
+            Ok(Shard::new(self.line(word, id, index)?, Timer::new(self.pace), self.scatter, id))
         };
-        let shard = |line| Shard::new(line, Timer::new(self.pace), self.scatter, id);
         let node = Arc::new(Node {
-            shards: lines.into_iter().map(shard).collect(),
-            _own_lines: own_lines,
+            shards: words.each.into_iter().enumerate().map(shard).collect::<Result<_, Error>>()?,
+            _memory: words.memory,
+            nonce: words.nonce,
             tick_limit: self.tick_limit(),
-            survives_fork: self.survives_fork(),
+            // A child has its own copy of a word that is shared with nobody.
+            survives_fork: !is_leased && self.sharing != Sharing::Alone,
             is_leased,
-            state: Mutex::new(State::Open { _membership: membership }),
+            origin: Origin::here()?,
+            state: Mutex::new(State::Open { _membership: words.membership }),
         });
         fork::hold()?.tell_of_copies(Arc::<Node>::downgrade(&node));
         Ok(node)
@@ -58,17 +49,20 @@ impl Sharding {
 
 pub(crate) struct Node {
     pub(super) shards: Box<[Shard]>,
-    /// The shards' lines, unless they are the process's.
-    _own_lines: Vec<CachePadded<Line>>,
+    /// Keeps the shards' words.
+    _memory: Box<dyn Send + Sync>,
+    /// What tells the words from any others, if they are the machine's.
+    pub(crate) nonce: Option<u64>,
     tick_limit: u64,
     survives_fork: bool,
     is_leased: bool,
+    origin: Origin,
     /// Its lock keeps a grant from opening a node that is being shut. No call for an ID takes it.
     state: Mutex<State>,
 }
 
 enum State {
-    Open { _membership: Option<Membership> },
+    Open { _membership: Box<dyn Send + Sync> },
     Shut { ticks_used: u64 },
 }
 
@@ -95,8 +89,16 @@ impl Node {
         }
     }
 
+    /// One past the last tick that any generator has used on its words.
+    pub(crate) fn ticks_used_by_anyone(&self) -> u64 {
+        self.shards.iter().map(Shard::ticks_used).fold(0, u64::max)
+    }
+
     /// Shuts callers out for good.
     pub(crate) fn shut(&self) {
+        if self.was_shut_by_fork() {
+            return;
+        }
         let mut state = lock(&self.state);
         if let State::Open { .. } = *state {
             *state =
@@ -105,7 +107,12 @@ impl Node {
     }
 
     pub(super) fn is_shut(&self) -> bool {
-        matches!(*lock(&self.state), State::Shut { .. })
+        self.was_shut_by_fork() || matches!(*lock(&self.state), State::Shut { .. })
+    }
+
+    /// If so, its lock may be held by a thread that is gone.
+    fn was_shut_by_fork(&self) -> bool {
+        !self.survives_fork && !self.origin.is_here()
     }
 }
 

@@ -7,6 +7,10 @@ use crate::report::health::Findings;
 
 /// Keeps the shards' windows moving.
 pub(crate) trait Renewal: Send + Sync {
+    /// Whether this is a forked child that has no lease of its own yet. It does not block.
+    fn is_inherited(&self) -> bool;
+    /// Has such a child take one in the background.
+    fn adopt(&self) -> Result<(), Error>;
     /// Asks for a renewal now, without blocking, unless renewals are failing.
     fn nudge(&self);
     /// Whether the last renewal failed. It does not block.
@@ -17,6 +21,8 @@ pub(crate) trait Renewal: Send + Sync {
     fn trouble(&self) -> Option<Error>;
     /// What else it has seen in the store. It does not wait for a request.
     fn findings(&self) -> Findings;
+    /// Whether it was closed, perhaps by the exit of the process.
+    fn is_closed(&self) -> bool;
     /// Shuts the shards and gives back what is left of their windows.
     fn close(&self) -> Result<(), Error>;
 }

@@ -3,7 +3,7 @@
 //! A call asks the [`Timer`] for the present tick, and takes that tick's next slot from the [`Word`]
 //! with one CAS. It is the same for the first call in a tick and for the thousandth. The **limit** is
 //! the first tick that the shard may not use: the end of its lease, or of the layout's years.
-//! `close`, and `fork` in the child, set it to 0.
+//! `close` sets it to 0, and so does `fork` in the child of a lease's holder.
 //!
 //! # The races
 //!
@@ -33,19 +33,20 @@ use super::word::{Scatter, Sequence, Want, Word};
 use crate::sync::AtomicU64;
 
 /// One generator's way to one word.
-#[repr(C, align(64))]
+#[repr(C, align(128))]
 pub(crate) struct Shard {
-    pub(super) line: &'static Line,
+    pub(super) line: Line,
     limit: AtomicU64,
     scatter: Option<Scatter>,
     pub(crate) timer: Timer,
     pub(crate) node: u64,
 }
 
-/// A word, and what the layout says of its slots. Generators of one layout and node id share it.
+/// A word, and what the layout says of its slots. Generators of one layout and node id share the word,
+/// in any process, and so nothing else lies beside it.
 #[repr(C)]
 pub(crate) struct Line {
-    pub(super) word: Word,
+    pub(super) word: &'static Word,
     pub(super) sequence: Sequence,
     /// The node id and the shard's number, in their places in an ID.
     pub(super) fixed_bits: u64,
@@ -55,8 +56,8 @@ pub(crate) struct Line {
     pub(super) ruler: Ruler,
 }
 
-// Past the generator's pointer to its shard, a call reads these two cache lines and nothing else.
-const _: () = assert!(offset_of!(Shard, timer) + Timer::HOT_BYTES <= 64 && size_of::<Line>() <= 64);
+// Past the generator's pointer to its shard, a call reads one pair of cache lines and the word.
+const _: () = assert!(offset_of!(Shard, timer) + Timer::HOT_BYTES <= 128);
 
 /// IDs that a caller has taken, all of one tick.
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +78,7 @@ impl Shard {
 
     #[inline(always)]
     pub(crate) fn tick(&self, source: &Source) -> u64 {
-        let line = self.line;
+        let line = &self.line;
         self.timer.tick(source, &line.ruler, move || line.sequence.is_dense(line.word.peek()))
     }
 
@@ -85,7 +86,7 @@ impl Shard {
     /// tick is safe to ask for.
     #[inline(always)]
     pub(crate) fn take(&self, tick: u64, want: Want) -> Option<Run> {
-        let (line, sequence) = (self.line, self.line.sequence);
+        let (line, sequence) = (&self.line, self.line.sequence);
         if tick >= self.limit() {
             return None;
         }
@@ -115,12 +116,7 @@ impl Shard {
 /// What the shard's [`Node`](super::Node) does to it.
 impl Shard {
     /// A shard that may use no tick yet.
-    pub(super) fn new(
-        line: &'static Line,
-        timer: Timer,
-        scatter: Option<Scatter>,
-        node: u64,
-    ) -> Self {
+    pub(super) fn new(line: Line, timer: Timer, scatter: Option<Scatter>, node: u64) -> Self {
         Self { line, limit: AtomicU64::new(0), scatter, timer, node }
     }
 

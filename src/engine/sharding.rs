@@ -9,7 +9,9 @@ use crate::value::layout::Layout;
 /// Whom a generator's words are shared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sharing {
-    /// Every generator of the same layout and node id, in this process and its forks.
+    /// Every generator of the same layout and node id, in this user's processes on this machine.
+    Machine,
+    /// The same, in this process and its forks. For a user's clock, whose time may be any.
     Process,
     /// Nobody.
     Alone,
@@ -34,10 +36,6 @@ impl Sharding {
         1 << self.bits
     }
 
-    pub(super) fn survives_fork(&self) -> bool {
-        !matches!(self.sharing, Sharing::Process | Sharing::Alone)
-    }
-
     /// The sequence of one shard.
     pub(crate) fn sequence(&self) -> Sequence {
         Sequence { capacity: 1 << (self.layout.sequence_field().bits() - self.bits) }
@@ -50,11 +48,16 @@ impl Sharding {
         (self.layout.tick_count() - u64::from(no_room)).min((1 << 63) - 4)
     }
 
-    /// A new line for a node id's shard.
-    pub(super) fn line(&self, node: u64, shard: usize) -> Result<Line, ValueError> {
+    /// The line of a node id's shard.
+    pub(super) fn line(
+        &self,
+        word: &'static Word,
+        node: u64,
+        shard: usize,
+    ) -> Result<Line, ValueError> {
         let (layout, sequence) = (&self.layout, self.sequence());
         Ok(Line {
-            word: Word::new(),
+            word,
             sequence,
             fixed_bits: layout.encode(0, node, shard as u64 * sequence.capacity)?,
             tick_step: 1 << layout.time_field().shift(),

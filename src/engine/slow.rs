@@ -8,10 +8,12 @@ use std::time::Duration;
 use super::decide::{self, Refusal, Situation, decide};
 use super::shard::Run;
 use super::word::Want;
-use super::{Engine, LAST_SHARD};
+use super::{Engine, LAST_SHARD, Sharing};
 use crate::error::Error;
 use crate::os;
 use crate::process::patience::Patience;
+use crate::process::restore;
+use crate::sync;
 
 /// The longest sleep between two tries, so that a wait ends soon after its cause does.
 const LONGEST_SLEEP: Duration = Duration::from_millis(20);
@@ -59,10 +61,36 @@ impl Engine {
     }
 
     fn check_open(&self) -> Result<(), Error> {
-        if !self.sharding.survives_fork() {
-            self.origin.check()?;
+        match &self.renewal {
+            _ if self.closed.load(Relaxed) => Err(Error::Closed),
+            None if self.sharding.sharing == Sharing::Alone => self.origin.check(),
+            Some(renewal) if renewal.is_closed() => Err(Error::Closed),
+            Some(renewal) if renewal.is_inherited() => Err(Error::Forked),
+            // Acting on a restore takes locks, so that is left to the lease's thread.
+            Some(renewal) if restore::is_pending() => {
+                renewal.nudge();
+                Err(Error::LeaseExpired { node: self.first_shard().node })
+            }
+            _ => Ok(()),
         }
-        if self.closed.load(Relaxed) { Err(Error::Closed) } else { Ok(()) }
+    }
+
+    /// Has a forked child take a lease of its own, and tells why if it has failed to.
+    pub(super) fn adopt(&self) -> Result<(), Error> {
+        let Some(renewal) = &self.renewal else { return Err(Error::Forked) };
+        renewal.adopt()?;
+        renewal.trouble().filter(|_| renewal.is_inherited()).map_or(Ok(()), Err)
+    }
+
+    /// Waits until this process has node ids of its own. A lease's patience bounds that.
+    pub(crate) fn wait_for_own_nodes(&self) -> Result<(), Error> {
+        while self.renewal.as_ref().is_some_and(|renewal| renewal.is_inherited()) {
+            match self.check_open() {
+                Err(Error::Closed) => return Err(Error::Closed),
+                _ => self.adopt().map(|()| sync::sleep(RENEWAL_POLL))?,
+            }
+        }
+        Ok(())
     }
 
     /// Tries each of these shards within the clock's time, and only then ahead of it.
@@ -131,7 +159,9 @@ impl Engine {
                 Error::SequenceUsedUp { retry_after: layout.until_next_tick(time) }
             }
             Refusal::Behind(gap) => {
-                Error::ClockBehind { gap, retry_after: gap - policy.max_gap.max(policy.lead) }
+                let retry_after = gap - policy.max_gap.max(policy.lead);
+                let shared = (self.sharding.sharing == Sharing::Machine).then_some(node);
+                Error::ClockBehind { gap, retry_after, shared }
             }
             Refusal::PastLimit(tick) if tick >= self.sharding.tick_limit() => {
                 self.sharding.time_used_up()
@@ -145,6 +175,7 @@ impl Engine {
     #[inline(never)]
     pub(crate) fn wait(&self, want: Want) -> Result<Run, Error> {
         let mut waits = Waits::default();
+        restore::notice();
         loop {
             let error = match self.try_everywhere(want) {
                 Ok(run) => return Ok(run),
@@ -160,6 +191,7 @@ impl Engine {
     #[cfg(feature = "tokio")]
     pub(crate) async fn wait_async(&self, want: Want) -> Result<Run, Error> {
         let mut waits = Waits::default();
+        restore::notice();
         loop {
             let pause = match self.try_everywhere(want) {
                 Ok(run) => return Ok(run),
@@ -186,6 +218,8 @@ impl Engine {
             {
                 (&mut waits.renewal, RENEWAL_POLL, RENEWAL_WAIT)
             }
+            // The lease's own patience bounds this wait.
+            Error::Forked => return self.adopt().map(|()| RENEWAL_POLL),
             _ => return Err(error),
         };
         if !patience.fits(needed, limit) {

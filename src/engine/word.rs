@@ -24,6 +24,7 @@ use crate::sync::{AtomicU64, back_off};
 pub(super) const DENSE: u64 = 256;
 
 /// The first slot not yet handed out.
+#[repr(transparent)]
 pub(crate) struct Word(AtomicU64);
 
 impl Word {

@@ -62,7 +62,7 @@ impl<S> Builder<S> {
         Builder { settings: Settings { layout, ..self.settings }, scheme: PhantomData }
     }
 
-    /// Sets the node id. No other process may use it at the same time, unless both have a lease.
+    /// Sets the node id. No other machine or user may use it at the same time, unless both have a lease.
     pub fn node(self, node: u64) -> Self {
         self.nodes([node])
     }
@@ -110,7 +110,7 @@ impl<S> Builder<S> {
     }
 
     /// Sets the node ids that [`Rollback::Spare`] switches to, in order. They must be this
-    /// process's alone, like its own.
+    /// machine's alone, like its own.
     pub fn spare_nodes(mut self, nodes: impl IntoIterator<Item = u64>) -> Self {
         self.settings.spares = nodes.into_iter().take(MAX_SHARDS + 1).collect();
         self

@@ -32,7 +32,7 @@ macro_rules! calls {
             /// # Errors
             ///
             /// If a policy says to fail or its wait runs out, the lease or the time field has ended, the
-            /// generator is closed, or this is a forked child.
+            /// generator is closed, or a forked child cannot get a lease of its own.
             #[inline(always)]
             pub fn next_id(&self) -> Result<Id<S>, Error> {
                 match $next(&self.engine, Want::ONE) {
@@ -61,7 +61,8 @@ macro_rules! calls {
             /// # Errors
             ///
             /// As [`next_id`](Self::next_id), and wherever that would wait. If the wait is for the clock,
-            /// [`Error::retry_after`] says how long.
+            /// [`Error::retry_after`] says how long. A forked child with a lease gets [`Error::Forked`] until
+            /// another call, such as `next_id` or `health`, has had it take its own.
             #[inline(always)]
             pub fn try_next_id(&self) -> Result<Id<S>, Error> {
                 match $next(&self.engine, Want::ONE) {
@@ -155,7 +156,7 @@ macro_rules! calls {
                 self.engine.stats()
             }
 
-            /// Whether it can go on issuing IDs. It spends one ID to find out, and does no I/O.
+            /// Whether it can go on issuing IDs. It spends one ID to find out, and waits for no store.
             ///
             /// ```
             /// let ids = rimeid::Generator::new(7)?;
@@ -168,8 +169,8 @@ macro_rules! calls {
             }
 
             /// Makes every later call fail, ends any that are waiting, and gives the rest of a lease back
-            /// to the store, so that the next holder can start at once. Dropping does the same; a `static`
-            /// is never dropped, so close it at shutdown. With a lease, both block on the store.
+            /// to the store, so that the next holder can start at once. Dropping does the same, and on
+            /// Unix so does the exit of the process. With a lease, both block on the store.
             ///
             /// ```
             /// let ids = rimeid::Generator::new(7)?;
@@ -181,7 +182,7 @@ macro_rules! calls {
             /// # Errors
             ///
             /// If the store could not be told. The generator is closed all the same, and the lease runs out
-            /// by itself. In a forked child it fails and releases nothing.
+            /// by itself. A forked child leaves its parent's lease alone.
             pub fn close(&self) -> Result<(), Error> {
                 self.engine.close()
             }
@@ -196,7 +197,7 @@ macro_rules! calls {
             /// As [`close`](Self::close).
             #[cfg(feature = "tokio")]
             pub async fn close_async(&self) -> Result<(), Error> {
-                crate::process::off_executor::run(self.engine.shut()?).await
+                crate::process::off_executor::run(self.engine.shut()).await
             }
         }
 

@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, ThreadId};
 
-use super::append_only::AppendOnly;
 use super::thread_handles::{self, Key};
 use super::{Generator, Sharded};
 use crate::error::Error;
+use crate::process::append_only::AppendOnly;
 use crate::process::fork::{self, Origin};
 use crate::report::health::Health;
 use crate::value::id::Id;
@@ -20,8 +20,8 @@ use crate::value::scheme::Scheme;
 /// fails at boot and not on the first request.
 ///
 /// It holds a [`Generator`] by default, and can hold a [`Sharded`](crate::Sharded) or
-/// [`Tickets`](crate::Tickets) as well. It is set once in each process, so a forked worker can call
-/// [`init`](Self::init) again. Tests use [`override_on_this_thread`](Self::override_on_this_thread).
+/// [`Tickets`](crate::Tickets) as well. It is set once in each process, so a forked worker may call
+/// [`init`](Self::init) again, though a generator goes on there without that. Tests use [`override_on_this_thread`](Self::override_on_this_thread).
 ///
 /// ```
 /// use rimeid::{Generator, Global};
@@ -35,24 +35,29 @@ use crate::value::scheme::Scheme;
 /// ```
 pub struct Global<G = Generator> {
     first: OnceLock<(Origin, G)>,
-    /// Those of forked children and of tests. `get` lends each for as long as `self` lives, so none is
-    /// dropped before that.
-    later: AppendOnly<(Scope, G)>,
+    /// `get` lends each generator for as long as `self` lives, so none is dropped before that.
+    of_children: AppendOnly<(Origin, G)>,
+    overrides: AppendOnly<(Scope, G)>,
     /// Which of a thread's handles is this one's. Relaxed throughout: any is a correct one.
     index: AtomicUsize,
 }
 
-/// Whom a generator serves.
-enum Scope {
-    Process(Origin),
-    /// While the flag is set. Relaxed throughout: it counts on that thread alone.
-    Thread(ThreadId, AtomicBool),
+/// Whom an override serves.
+struct Scope {
+    thread: ThreadId,
+    /// Relaxed throughout: it counts on that thread alone.
+    is_on: AtomicBool,
 }
 
 impl<G> Global<G> {
     /// An empty place.
     pub const fn new() -> Self {
-        Self { first: OnceLock::new(), later: AppendOnly::new(), index: AtomicUsize::new(0) }
+        Self {
+            first: OnceLock::new(),
+            of_children: AppendOnly::new(),
+            overrides: AppendOnly::new(),
+            index: AtomicUsize::new(0),
+        }
     }
 
     /// Puts `generator` in its place. In a forked child, that is the place of the parent's.
@@ -64,17 +69,14 @@ impl<G> Global<G> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let here = Origin::here()?;
         // It keeps other calls of `init` out too. A refused generator is dropped after it.
-        let _no_fork = fork::hold()?;
-        let is_ours = |(scope, _): &_| matches!(scope, Scope::Process(origin) if *origin == here);
-        match self.first.get() {
+        let latch = fork::hold()?;
+        match self.of_the_process() {
             None => {
                 self.index.store(MADE.fetch_add(1, Relaxed), Relaxed);
                 Ok(&self.first.get_or_init(|| (here, generator)).1)
             }
-            Some((origin, _)) if *origin == here || self.later.iter().any(is_ours) => {
-                Err(Error::AlreadyInitialized)
-            }
-            Some(_) => Ok(&self.later.push((Scope::Process(here), generator)).1),
+            Some((origin, _)) if *origin == here => Err(Error::AlreadyInitialized),
+            Some(_) => Ok(&self.of_children.push((here, generator), &latch).1),
         }
     }
 
@@ -93,30 +95,23 @@ impl<G> Global<G> {
 
     #[inline(always)]
     fn find(&self) -> Option<&G> {
-        if self.later.is_empty() {
-            self.first.get().map(|(_, generator)| generator)
-        } else {
-            self.find_among_all()
-        }
+        let overridden = if self.overrides.is_empty() { None } else { self.of_the_thread() };
+        overridden.or_else(|| Some(&self.of_the_process()?.1))
     }
 
-    /// The thread's newest override, or else the newest generator of the process.
+    /// The generator of this process, or else of its nearest ancestor that set one.
+    #[inline(always)]
+    fn of_the_process(&self) -> Option<&(Origin, G)> {
+        if self.of_children.is_empty() { self.first.get() } else { self.of_children.iter().last() }
+    }
+
+    /// The thread's newest override.
     #[cold]
     #[inline(never)]
-    fn find_among_all(&self) -> Option<&G> {
-        let (mut of_thread, mut of_process) = (None, self.first.get().map(|(_, first)| first));
-        for (scope, generator) in self.later.iter() {
-            match scope {
-                Scope::Process(_) => of_process = Some(generator),
-                Scope::Thread(id, is_on)
-                    if is_on.load(Relaxed) && *id == thread::current().id() =>
-                {
-                    of_thread = Some(generator);
-                }
-                Scope::Thread(..) => {}
-            }
-        }
-        of_thread.or(of_process)
+    fn of_the_thread(&self) -> Option<&G> {
+        let is_ours =
+            |scope: &Scope| scope.is_on.load(Relaxed) && scope.thread == thread::current().id();
+        Some(&self.overrides.iter().filter(|(scope, _)| is_ours(scope)).last()?.1)
     }
 
     /// For tests: this thread gets `generator` until the guard is dropped, whether or not there has
@@ -140,10 +135,13 @@ impl<G> Global<G> {
     ///
     /// If the system has no memory for rimeid's `fork` handlers.
     pub fn override_on_this_thread(&self, generator: G) -> Result<Override<'_>, Error> {
-        let scope = Scope::Thread(thread::current().id(), AtomicBool::new(true));
-        let _no_fork = fork::hold()?;
+        let scope = Scope { thread: thread::current().id(), is_on: AtomicBool::new(true) };
+        let latch = fork::hold()?;
         thread_handles::forget_all();
-        Ok(Override { scope: &self.later.push((scope, generator)).0, stays_here: PhantomData })
+        Ok(Override {
+            scope: &self.overrides.push((scope, generator), &latch).0,
+            stays_here: PhantomData,
+        })
     }
 }
 
@@ -156,9 +154,7 @@ pub struct Override<'a> {
 
 impl Drop for Override<'_> {
     fn drop(&mut self) {
-        if let Scope::Thread(_, is_on) = self.scope {
-            is_on.store(false, Relaxed);
-        }
+        self.scope.is_on.store(false, Relaxed);
         thread_handles::forget_all();
     }
 }
@@ -188,8 +184,8 @@ macro_rules! calls_of {
                 self.get().map_or_else(Health::of_failure, $kind::health)
             }
 
-            /// Stops the generator and gives its lease back. A `static` is never dropped, so call
-            /// this at shutdown.
+            /// Stops the generator and gives its lease back. On Unix the exit of the process
+            /// does so too, but cannot report a failure.
             ///
             /// # Errors
             ///

@@ -5,6 +5,7 @@ use std::ptr;
 use crate::engine::Engine;
 use crate::engine::shard::{Run, Shard};
 use crate::engine::word::Want;
+use crate::process::fork;
 
 #[derive(Clone, Copy)]
 pub(super) struct Handle<'a> {
@@ -15,10 +16,13 @@ pub(super) struct Handle<'a> {
     len: u64,
     tick: u64,
     shard: Option<&'a Shard>,
+    /// [`fork::copies`] when the block was taken. A copy of the process must not hand it out too.
+    copies: u64,
 }
 
 impl<'a> Handle<'a> {
-    pub(super) const EMPTY: Self = Self { at: 0, last: 0, step: 0, len: 0, tick: 0, shard: None };
+    pub(super) const EMPTY: Self =
+        Self { at: 0, last: 0, step: 0, len: 0, tick: 0, shard: None, copies: 0 };
 
     /// The next ID, or `None` if the call needs the engine's slow path.
     #[inline(always)]
@@ -31,7 +35,8 @@ impl<'a> Handle<'a> {
     }
 
     /// The hot path, while the coarse clock holds the block's tick: two loads from a cache line that
-    /// changes once a tick, and no write to shared memory. `close` and `fork` lower the limit.
+    /// changes once a tick, and no write to shared memory. `close` lowers the limit, and `fork` lets
+    /// go of the tick.
     #[inline(always)]
     pub(super) fn next_if_held(&mut self) -> Option<u64> {
         let Self { at, last, step, tick, .. } = *self;
@@ -52,7 +57,9 @@ impl<'a> Handle<'a> {
     pub(super) fn advanced(self, engine: &'a Engine) -> Self {
         let shard = engine.first_shard();
         let tick = shard.tick(&engine.source);
-        let goes_on = tick == self.tick && self.shard.is_some_and(|ours| ptr::eq(ours, shard));
+        let copies = fork::copies();
+        let goes_on = (tick, copies) == (self.tick, self.copies)
+            && self.shard.is_some_and(|ours| ptr::eq(ours, shard));
         if goes_on && self.at != self.last && tick < shard.limit() && shard.ticks_used() <= tick + 1
         {
             return Self { at: self.at + self.step, ..self };
@@ -68,6 +75,7 @@ impl<'a> Handle<'a> {
                 len,
                 tick,
                 shard: Some(shard),
+                copies,
             },
         )
     }

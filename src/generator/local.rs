@@ -14,8 +14,8 @@ use crate::value::scheme::Standard;
 /// thread.
 ///
 /// One handle's IDs rise strictly; across handles they are **ordered by tick only**. A block is
-/// dropped when its tick has passed, so IDs keep true time, and a closed generator, an ended lease
-/// and `fork` stop a handle as they stop the generator.
+/// dropped when its tick has passed, so IDs keep true time. A closed generator and an ended lease
+/// stop a handle too, and a forked child takes blocks of its own.
 ///
 /// Each tick starts with a block of one ID, and each further block is twice the last, up to a
 /// sixteenth of the tick. So a handle never wastes more IDs than it used.

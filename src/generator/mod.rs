@@ -1,7 +1,6 @@
 //! The ways to call an [`Engine`](crate::engine::Engine).
 
 mod above;
-mod append_only;
 mod backfill;
 mod block;
 mod builder;

@@ -1,5 +1,6 @@
 //! All that a builder knows of a lease.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::engine::clock::Wall;
@@ -14,7 +15,7 @@ pub(crate) trait NodeSource: Send + Sync {
     fn counts(&self) -> (usize, usize);
     /// What a generator of this layout reports as, unless it is given a name.
     fn name(&self, layout: &Layout) -> String;
-    fn start(self: Box<Self>, request: NodeRequest) -> Result<(Table, Box<dyn Renewal>), Error>;
+    fn start(self: Box<Self>, request: NodeRequest) -> Result<(Table, Arc<dyn Renewal>), Error>;
 }
 
 /// What a generator asks of its [`NodeSource`].

@@ -3,7 +3,7 @@
 use super::configured::Configured;
 use super::node_id::NodeSettings;
 use super::node_source::{NodeRequest, NodeSource};
-use crate::engine::clock::{Clock, Source};
+use crate::engine::clock::{Clock, Source, Wall};
 use crate::engine::policy::{Exhaustion, Policy, Rollback};
 use crate::engine::word::Sequence;
 use crate::engine::{Engine, Sharding, Sharing, Table};
@@ -63,7 +63,11 @@ impl Settings {
         let policy = Policy::new(&layout, self.exhaustion, self.rollback);
 
         let clocks = Source::start(&self.clock, &layout)?;
-        let sharing = if clocks.wall.is_manual() { Sharing::Alone } else { Sharing::Process };
+        let sharing = match clocks.wall {
+            Wall::System => Sharing::Machine,
+            Wall::Custom(_) => Sharing::Process,
+            Wall::Manual(_) => Sharing::Alone,
+        };
         let sharding = Sharding { layout, bits: shard_bits, sharing, pace: clocks.pace, scatter };
         let now = clocks.wall.now();
         match layout.ticks_begun(now) {

@@ -40,7 +40,7 @@ impl Sharded {
     /// # Errors
     ///
     /// As [`Generator::new`](crate::Generator::new), and if a generator with another number of
-    /// shards is using `node` in this process.
+    /// shards is using `node` on this machine.
     pub fn new(node: u64) -> Result<Self, Error> {
         Builder::default().node(node).build_sharded()
     }

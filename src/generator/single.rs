@@ -15,8 +15,8 @@ use crate::value::scheme::Standard;
 /// the time. IDs of different nodes sort by time only as well as their clocks agree, and not at all
 /// where the node is above the time.
 ///
-/// Generators of one layout and node id in one process share their state, so they never repeat
-/// each other. For the same across restarts and machines, give it a [`Lease`](crate::Lease).
+/// Generators of one layout and node id share their state among one user's processes on one
+/// machine, so they never repeat each other. For the same across machines and reboots, give it a [`Lease`](crate::Lease).
 ///
 /// ```
 /// let ids = rimeid::Generator::new(7)?;
@@ -32,7 +32,7 @@ pub struct Generator<S = Standard> {
 }
 
 impl Generator {
-    /// A generator with the default layout and policies. It does no I/O and starts no thread.
+    /// A generator with the default layout and policies. It needs no store and starts no thread.
     ///
     /// ```
     /// let ids = rimeid::Generator::new(7)?;
@@ -43,7 +43,7 @@ impl Generator {
     ///
     /// # Errors
     ///
-    /// If `node` is above 1023, or the clock is outside the layout's years.
+    /// If `node` is above 1023, the clock is outside the layout's years, or shared memory is full.
     pub fn new(node: u64) -> Result<Self, Error> {
         Self::builder().node(node).build()
     }
@@ -76,9 +76,15 @@ impl<S> Generator<S> {
         Local::new(&self.engine)
     }
 
-    /// Its node id. With a lease on any free one, that can change.
+    /// Its node id. With a lease on any free one, that can change. A forked child waits for its own.
     pub fn node(&self) -> u64 {
         self.engine.node()
+    }
+
+    /// As [`node`](Self::node), but it fails if a forked child has none. It is public for the bindings.
+    #[doc(hidden)]
+    pub fn own_node(&self) -> Result<u64, Error> {
+        self.engine.wait_for_own_nodes().map(|()| self.node())
     }
 }
 

@@ -11,6 +11,8 @@ pub(crate) const IS_BARE: bool = cfg!(all(target_family = "wasm", target_os = "u
 #[cfg(any(not(target_os = "linux"), rimeid_portable))]
 #[cfg_attr(all(unix, not(rimeid_portable)), allow(dead_code))]
 mod portable;
+#[cfg_attr(any(not(unix), rimeid_portable), path = "no_shared_memory.rs")]
+mod shared_memory;
 #[cfg(all(unix, not(rimeid_portable)))]
 mod unix;
 
@@ -18,6 +20,7 @@ mod unix;
 pub(crate) use portable::*;
 #[cfg(all(unix, not(target_os = "linux"), not(rimeid_portable)))]
 pub(crate) use portable::{current_core, file_system_magic};
+pub(crate) use shared_memory::*;
 #[cfg(all(unix, not(rimeid_portable)))]
 pub(crate) use unix::*;
 

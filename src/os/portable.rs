@@ -26,6 +26,12 @@ pub(crate) fn at_fork(_: [Option<extern "C" fn()>; 3]) -> io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn at_exit(_: extern "C" fn()) {}
+
+pub(crate) fn without_signals<T>(job: impl FnOnce() -> T) -> T {
+    job()
+}
+
 pub(crate) fn leak_shared<T>(len: usize) -> io::Result<&'static mut [MaybeUninit<T>]> {
     Ok(Box::leak(Box::new_uninit_slice(len)))
 }

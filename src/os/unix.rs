@@ -40,6 +40,36 @@ pub(crate) fn at_fork(handlers: [Option<extern "C" fn()>; 3]) -> io::Result<()> 
     }
 }
 
+/// Has `exit` call `handler`. Without the memory for that, a lease runs out by itself.
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: it is a safe function, and the C library runs it before this library is unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Runs `job` with signals blocked. The threads that it starts, and theirs, inherit that for good.
+pub(crate) fn without_signals<T>(job: impl FnOnce() -> T) -> T {
+    struct Restore(libc::sigset_t);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: the set is one that the system gave.
+            unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+        }
+    }
+
+    // SAFETY: a set is plain numbers, and each pointer is to one. With these arguments no call fails.
+    let _restore = unsafe {
+        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        // A thread's own faults must still reach a crash reporter.
+        for fault in [libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGSYS] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        Restore(before)
+    };
+    job()
+}
+
 /// Places for `len` values in memory that is never freed, and that `fork` shares and does not copy.
 pub(crate) fn leak_shared<T>(len: usize) -> io::Result<&'static mut [MaybeUninit<T>]> {
     const { assert!(align_of::<T>() <= 4096) };

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::error::Error;
 use crate::os;
@@ -12,15 +12,17 @@ use crate::os;
 /// What `fork` waits for: process-wide set-up is done while holding it.
 static LATCH: Mutex<Forks> = Mutex::new(Forks { count: 0, to_tell: Vec::new() });
 
-/// How many forks lie between the first process and this one.
 static DEPTH: AtomicU64 = AtomicU64::new(0);
 
 /// How often this process has come into being as a copy: by `fork`, or from a snapshot.
 static COPIES: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static HELD_OVER_FORK: Cell<Option<MutexGuard<'static, Forks>>> = const { Cell::new(None) };
+    static HELD_OVER_FORK: Cell<Option<Latch>> = const { Cell::new(None) };
 }
+
+/// Holds `fork` off.
+pub(crate) type Latch = MutexGuard<'static, Forks>;
 
 pub(crate) struct Forks {
     /// How often this process and its ancestors have forked.
@@ -38,17 +40,29 @@ pub(crate) trait Exclusive: Send + Sync {
 
     /// Runs in [`after_restore`], once [`copies`] has risen.
     fn after_restore(&self);
+
+    /// Whether this process has something to give back in [`before_exit`](Self::before_exit).
+    fn holds_a_lease(&self) -> bool {
+        false
+    }
+
+    fn before_exit(&self) {}
 }
 
 impl Forks {
     pub(crate) fn tell_of_copies(&mut self, thing: Weak<dyn Exclusive>) {
-        self.to_tell.retain(|thing| thing.strong_count() > 0);
+        if self.to_tell.len() == self.to_tell.capacity() {
+            self.to_tell.retain(|thing| thing.strong_count() > 0);
+            // So the next pass is as many calls away as this one took steps.
+            self.to_tell.reserve(self.to_tell.len());
+        }
         self.to_tell.push(thing);
     }
 }
 
 /// Makes a process safe that was resumed from a snapshot, of which other copies may be running. Call
 /// it from the platform's restore hook (Firecracker, Lambda SnapStart, CRIU), before the first ID.
+/// Where the kernel counts restores, that is done without the call.
 ///
 /// Every lease in the process claims afresh before its next ID, tickets in hand are dropped, UUIDs
 /// and ULIDs get new random bits, and every generator reads the wall clock anew. It does no I/O itself:
@@ -65,15 +79,21 @@ impl Forks {
 /// # Ok::<(), rimeid::Error>(())
 /// ```
 pub fn after_restore() {
-    // Where `fork` cannot be watched for, nothing was ever built.
-    let Ok(forks) = hold() else { return };
-    // Relaxed: whoever takes the latch next sees it, and whatever was set up before is told below.
+    // Relaxed: whoever takes the latch after us sees it, and whatever was set up before is told.
     COPIES.fetch_add(1, Relaxed);
-    let things: Vec<_> = forks.to_tell.iter().filter_map(Weak::upgrade).collect();
-    drop(forks);
-    for thing in things {
-        thing.after_restore();
-    }
+    everything().iter().for_each(|thing| thing.after_restore());
+}
+
+pub(super) fn everything() -> Vec<Arc<dyn Exclusive>> {
+    // Where `fork` cannot be watched for, nothing was ever built.
+    hold().map(|forks| forks.to_tell.iter().filter_map(Weak::upgrade).collect()).unwrap_or_default()
+}
+
+/// How many forks lie between the first process and this one.
+#[inline]
+pub(super) fn depth() -> u64 {
+    // Relaxed: written only while the process has one thread.
+    DEPTH.load(Relaxed)
 }
 
 /// A number that changes whenever this process may have become one of several copies.
@@ -84,7 +104,7 @@ pub(crate) fn copies() -> u64 {
 }
 
 /// Holds off `fork` until the guard is dropped.
-pub(crate) fn hold() -> Result<MutexGuard<'static, Forks>, Error> {
+pub(crate) fn hold() -> Result<Latch, Error> {
     watch().map(|()| latch())
 }
 
@@ -101,7 +121,7 @@ pub(crate) fn watch() -> Result<(), Error> {
     Ok(())
 }
 
-fn latch() -> MutexGuard<'static, Forks> {
+fn latch() -> Latch {
     LATCH.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -125,7 +145,7 @@ extern "C" fn in_child() {
     }
 }
 
-fn count_fork() -> Option<MutexGuard<'static, Forks>> {
+fn count_fork() -> Option<Latch> {
     let mut forks =
         HELD_OVER_FORK.try_with(Cell::take).unwrap_or_else(|_| LATCH.try_lock().ok())?;
     forks.count += 1;
@@ -138,18 +158,12 @@ pub(crate) struct Origin(u64);
 
 impl Origin {
     pub(crate) fn here() -> Result<Self, Error> {
-        watch().map(|()| Self::now())
-    }
-
-    #[inline]
-    fn now() -> Self {
-        // Relaxed: written only while the process has one thread.
-        Self(DEPTH.load(Relaxed))
+        watch().map(|()| Self(depth()))
     }
 
     #[inline]
     pub(crate) fn is_here(self) -> bool {
-        self == Self::now()
+        self == Self(depth())
     }
 
     /// Fails in a child that inherited the value.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::thread::{Builder, JoinHandle, Thread};
 
 use crate::error::Error;
+use crate::os;
 use crate::process::fork;
 
 type Work = Box<dyn FnOnce() + Send>;
@@ -49,12 +50,19 @@ pub fn spawn_threads_with(
     SPAWNER.set(Box::new(spawn)).map_err(twice)
 }
 
-/// Starts a detached background thread.
+/// Runs `job` with signals blocked on this thread. It is public for the bindings.
+#[doc(hidden)]
+pub fn without_signals<T>(job: impl FnOnce() -> T) -> T {
+    os::without_signals(job)
+}
+
+/// Starts a detached background thread. It blocks signals, or it could take the `SIGTERM` that the
+/// program waits for with `sigwait`.
 pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
     let builder = Builder::new().name(name.into());
-    let handle = match SPAWNER.get() {
+    let handle = os::without_signals(|| match SPAWNER.get() {
         Some(spawn) => spawn(builder, Box::new(work)),
         None => builder.spawn(work),
-    };
+    });
     Ok(handle?.thread().clone())
 }

@@ -28,9 +28,7 @@ impl Node {
 impl Table {
     /// A table with the `copy` of each node that is in use.
     pub(crate) fn copy(&self, copy: impl Fn(&Node) -> Arc<Node>) -> Self {
-        let mut nodes = Vec::new();
-        self.for_each_node(|node| nodes.push(Arc::clone(node)));
-        let owner = |index| nodes.iter().find(|node| ptr::eq(&node.shards[0], self.shard(index)));
+        let owner = |index| self.nodes().find(|node| ptr::eq(&node.shards[0], self.shard(index)));
         Self::new((0..self.len()).filter_map(owner).map(|node| copy(node)).collect())
     }
 }

@@ -199,7 +199,5 @@ fn a_lease_that_is_lost_again_and_again_keeps_one_node_for_each_node_id() {
         let id = parts.layout.parts(engine.try_everywhere(Want::ONE).unwrap().first);
         assert_eq!(id.node, 1 - taker.node());
     }
-    let mut nodes = 0;
-    keeper.table().for_each_node(|_| nodes += 1);
-    assert_eq!(nodes, 2);
+    assert_eq!(keeper.table().nodes().count(), 2);
 }

@@ -21,7 +21,7 @@ use std::thread;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// A user, with a state folder of their own.
+/// A user, with a state folder and a machine of their own.
 struct User(TempDir);
 
 struct Output {
@@ -38,6 +38,7 @@ impl User {
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rimeid"));
         command.env_clear().env("XDG_STATE_HOME", self.0.path()).current_dir(&self.0);
+        command.env("RIMEID_MACHINE", &self.0.path().file_name().unwrap().to_str().unwrap()[1..]);
         command.args(words.split_whitespace());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // A shell's background job has Ctrl-C ignored, and the command would leave it so.

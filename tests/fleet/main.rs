@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod lease;
+mod machine;
 mod serve;
 mod snapshot;
 mod sql;

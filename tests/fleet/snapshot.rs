@@ -33,6 +33,8 @@ impl Snapshot {
         if is_copy {
             // SAFETY: no argument is a pointer.
             unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+            // SAFETY: the copy has one thread.
+            unsafe { std::env::set_var("RIMEID_MACHINE", "none") };
         }
         for work in self.0.lock().unwrap().drain(..) {
             thread::spawn(work);
@@ -44,7 +46,7 @@ impl Snapshot {
 /// The words lie in memory that a child shares with its parent, but two VMs do not.
 fn stop_sharing_memory() {
     let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    for line in maps.lines().filter(|line| line.contains(" rw-s ") && line.contains("/dev/zero")) {
+    for line in maps.lines().filter(|line| line.contains(" rw-s ")) {
         let (start, end) = line.split(' ').next().unwrap().split_once('-').unwrap();
         let [start, end] = [start, end].map(|it| usize::from_str_radix(it, 16).unwrap());
         let (place, len) = (ptr::with_exposed_provenance_mut::<u8>(start), end - start);

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use rimeid::store::{self, Name};
-use rimeid::{Error, Generator, Layout, Lease, Parts, Scheme};
+use rimeid::{Builder, Error, Generator, Layout, Lease, Parts, Scheme};
 use rimeid_servers::{Process, fake_time};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -30,6 +30,7 @@ const REFUSED: u64 = 0;
 /// What a worker is to do.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Order {
+    /// Empty for no store.
     pub location: String,
     pub expect: Option<String>,
     pub quarantine: bool,
@@ -43,23 +44,27 @@ pub struct Order {
     output: PathBuf,
 }
 
+impl Order {
+    fn lease(&self) -> Lease {
+        let mut lease = Lease::new(store::open(&self.location).unwrap())
+            .namespace(self.namespace.parse().unwrap())
+            .window(self.window);
+        if let Some(fingerprint) = &self.expect {
+            lease = lease.expect(fingerprint.parse().unwrap());
+        }
+        if self.quarantine { lease.quarantine(true).max_skew(self.window / 2) } else { lease }
+    }
+}
+
 /// If this process is a worker, works and never returns.
 pub fn serve() {
     let Ok(order) = env::var(VARIABLE) else { return };
     let order: Order = serde_json::from_str(&order).unwrap();
-    let mut lease = Lease::new(store::open(&order.location).unwrap())
-        .namespace(order.namespace.parse().unwrap())
-        .window(order.window);
-    if let Some(fingerprint) = &order.expect {
-        lease = lease.expect(fingerprint.parse().unwrap());
-    }
-    if order.quarantine {
-        lease = lease.quarantine(true).max_skew(order.window / 2);
-    }
+    let lease = (!order.location.is_empty()).then(|| order.lease());
     let snapshot = order.has_twin.then(Snapshot::prepare);
     let ids = loop {
-        match Generator::builder().scheme::<Small>().nodes(order.node).lease(lease.clone()).build()
-        {
+        let builder = Generator::builder().scheme::<Small>().nodes(order.node);
+        match lease.clone().into_iter().fold(builder, Builder::lease).build() {
             Ok(ids) => break ids,
             Err(error) => tell(&order.output, &error),
         }
@@ -93,6 +98,8 @@ pub struct Fleet {
     pub namespace: Name,
     /// The file that shifts the workers' clock, if any.
     pub clock: Option<PathBuf>,
+    /// The machine that they start on. Otherwise each has its own, so that no shared word hides a fault.
+    pub machine: Option<usize>,
     outputs: TempDir,
     started: usize,
 }
@@ -112,7 +119,14 @@ impl Fleet {
             ..Order::default()
         };
         let outputs = tempfile::tempdir().unwrap();
-        Self { order, namespace: namespace.parse().unwrap(), clock: None, outputs, started: 0 }
+        Self {
+            order,
+            namespace: namespace.parse().unwrap(),
+            clock: None,
+            machine: None,
+            outputs,
+            started: 0,
+        }
     }
 
     pub fn start(&mut self, node: Option<u64>) -> Worker {
@@ -123,6 +137,8 @@ impl Fleet {
         command.args([thread::current().name().unwrap(), "--exact", "--include-ignored"]);
         command.env(VARIABLE, serde_json::to_string(&order).unwrap()).stdout(Stdio::null());
         self.clock.iter().for_each(|clock| fake_time(&mut command, clock).unwrap());
+        let fleet = &self.outputs.path().file_name().unwrap().to_str().unwrap()[1..];
+        command.env("RIMEID_MACHINE", format!("{fleet}-{}", self.machine.unwrap_or(self.started)));
         Worker { process: Process::start(&mut command), output }
     }
 

@@ -1,7 +1,7 @@
 //! What the tests share.
 
 use std::collections::HashSet;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -87,7 +87,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// Runs the calling test again in a process of its own, and `test` there.
+/// Runs the calling test again in a process and on a machine of its own, and `test` there.
 pub fn in_own_process(prepare: impl FnOnce(&mut Command), test: impl FnOnce()) {
     if env::var_os("RIMEID_TEST_CHILD").is_some() {
         return test();
@@ -97,6 +97,7 @@ pub fn in_own_process(prepare: impl FnOnce(&mut Command), test: impl FnOnce()) {
     let mut command = Command::new(runner.as_deref().unwrap_or(this.as_ref()));
     command.args(runner.map(|_| this));
     command.args([thread::current().name().unwrap(), "--exact", "--include-ignored"]);
+    command.env("RIMEID_MACHINE", format!("test-{:x}", RandomState::new().hash_one(())));
     prepare(command.env("RIMEID_TEST_CHILD", "1"));
     let output = command.output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

@@ -1,14 +1,11 @@
 //! Opening, closing and freeing a generator.
 
 use std::ffi::{c_char, c_int};
-use std::io::ErrorKind;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::{ptr, thread};
 
-use rimeid_binding::{Error, Generator, Settings, give_leases_back};
+use rimeid_binding::{Error, Generator, Settings};
 
 use crate::arguments::{generator, place, text};
 use crate::errors::{Failure, run};
@@ -51,23 +48,11 @@ unsafe fn open(
     let ids = unsafe { place("ids", ids) }?.write(ptr::null_mut());
     // SAFETY: the callers' rule.
     settings.set_list(unsafe { text("settings", list) }?.unwrap_or_default())?;
-    give_leases_back_at_exit()?;
     // A lease can take seconds to come, and this thread must go on taking signals.
     let opening = thread::Builder::new().spawn(|| Generator::open(settings));
     let opening = opening.map_err(|error| Error::System("start a thread", error.kind()))?;
     let generator = opening.join().map_err(|_| Failure::Panic)??;
     *ids = Arc::into_raw(generator).cast_mut().cast();
-    Ok(())
-}
-
-fn give_leases_back_at_exit() -> Result<(), Error> {
-    // Relaxed: two threads may both register, and the handler bears being run twice.
-    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
-    // SAFETY: the handler is a safe function, and the library is never unloaded.
-    if !IS_REGISTERED.load(Relaxed) && unsafe { libc::atexit(give_leases_back) } != 0 {
-        return Err(Error::System("watch for exit", ErrorKind::OutOfMemory));
-    }
-    IS_REGISTERED.store(true, Relaxed);
     Ok(())
 }
 

@@ -10,8 +10,6 @@ pub enum Error {
     Library(rimeid::Error),
     /// A setting is wrong. No message quotes a value, which may hold a password.
     Setting(String),
-    /// An unrelated process on this machine uses this node id without a store.
-    NodeLocked(u64),
     /// This forked child is still taking its lease.
     Starting,
     /// The operating system refused what is named.
@@ -49,7 +47,6 @@ impl Error {
         match self {
             Self::Library(error) => kind_of(error),
             Self::Setting(_) => Kind::Setting,
-            Self::NodeLocked(_) => Kind::NodeUnavailable,
             Self::Starting => Kind::WouldWait,
             Self::System(..) => Kind::System,
         }
@@ -60,7 +57,6 @@ impl Error {
         match self {
             Self::Library(error) => error.name(),
             Self::Setting(_) => "setting",
-            Self::NodeLocked(_) => "node_locked",
             Self::Starting => "starting",
             Self::System(..) => "system",
         }
@@ -72,10 +68,6 @@ impl Error {
             Self::Library(error) => error.retry_after(),
             _ => None,
         }
-    }
-
-    pub(crate) fn system(action: &'static str) -> impl FnOnce(io::Error) -> Self {
-        move |error| Self::System(action, error.kind())
     }
 }
 
@@ -113,12 +105,6 @@ impl fmt::Display for Error {
             ),
             Self::Library(error) => error.fmt(f),
             Self::Setting(problem) => f.write_str(problem),
-            Self::NodeLocked(node) => write!(
-                f,
-                "another process on this machine uses node id {node}, and the two would repeat each \
-                 other's IDs; give each a store in place of the node id, with `store` or \
-                 RIMEID_STORE. A directory will do on one machine"
-            ),
             Self::Starting => f.write_str("this forked process is taking its own lease; try again"),
             Self::System(action, kind) => write!(f, "could not {action}: {kind}"),
         }

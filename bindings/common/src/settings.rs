@@ -1,10 +1,8 @@
 //! A generator's settings as text: those of the command, and two that are the program's own.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use rimeid::scheme::Dynamic;
-use rimeid::store::Store;
 use rimeid::{Builder, Config, Exhaustion, Layout};
 
 use crate::error::Error;
@@ -83,19 +81,12 @@ impl Settings {
         Ok(self.config.layout()?)
     }
 
-    pub(crate) fn store(&self) -> Result<Option<Arc<dyn Store>>, Error> {
-        Ok(self.config.store()?)
+    pub(crate) fn has_store(&self) -> bool {
+        self.config.origin("store").is_some()
     }
 
-    /// A builder on what [`store`](Self::store) gave.
-    pub(crate) fn builder(
-        &self,
-        store: Option<&Arc<dyn Store>>,
-    ) -> Result<Builder<Dynamic>, Error> {
-        let mut builder = match store {
-            Some(store) => self.config.builder_on(Arc::clone(store))?,
-            None => self.config.builder()?,
-        };
+    pub(crate) fn builder(&self) -> Result<Builder<Dynamic>, Error> {
+        let mut builder = self.config.builder()?;
         if self.spins {
             // As long as a call would sleep.
             let max = Duration::from_secs(5).max(2 * self.layout()?.tick());

@@ -22,8 +22,10 @@ pub fn key() -> Option<Finding> {
 
 /// Variables that nothing reads, if there are any. A misspelt one leaves its setting at the default.
 pub fn unknown_variables() -> Option<Finding> {
-    let the_commands = ["RIMEID_IDLE_TIMEOUT", "RIMEID_KEY", "RIMEID_LISTEN"].map(String::from);
-    let known: Vec<_> = Config::variables().chain(the_commands).collect();
+    let others =
+        ["RIMEID_IDLE_TIMEOUT", "RIMEID_KEY", "RIMEID_LISTEN", "RIMEID_MACHINE", "RIMEID_VMCLOCK"]
+            .map(String::from);
+    let known: Vec<_> = Config::variables().chain(others).collect();
     let mut unknown = Vec::new();
     for (name, _) in env::vars_os() {
         let (name, upper) = (name.to_string_lossy(), name.to_string_lossy().to_ascii_uppercase());

@@ -83,6 +83,19 @@ pub fn cost() -> Finding {
     }
 }
 
+pub fn shared_word() -> Finding {
+    match rimeid::machine_folder() {
+        Ok(Some(folder)) => {
+            (format!("this user's processes share it, in {}", folder.display()), Fine)
+        }
+        Ok(None) => (
+            "each process has its own".into(),
+            Warn("Two processes with one node id repeat each other here. Give them a store."),
+        ),
+        Err(error) => (error.to_string(), Fail("Correct that; a generator without a store fails.")),
+    }
+}
+
 pub fn life(layout: &Layout) -> Finding {
     let (years, end) = (output::years_until(layout.end_ms()), output::time(layout.end_ms()));
     let lasts = format!("runs out in {years:.1} years, at {end}");

@@ -77,6 +77,7 @@ pub fn run(args: &Args) -> Outcome {
     report.add("invariant TSC", machine::invariant_tsc(&cpuinfo));
     report.add("drift", machine::drift());
     report.add("cost of an ID", machine::cost());
+    report.add("shared word", machine::shared_word());
     report.add("layout", machine::life(&layout));
     report.add("variables", environment::unknown_variables());
     report.add("masking key", environment::key());

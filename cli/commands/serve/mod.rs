@@ -13,7 +13,6 @@ mod routes;
 
 use std::env;
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
 use metrics_exporter_prometheus::PrometheusBuilder;
@@ -77,7 +76,7 @@ pub fn run(args: &Args) -> Outcome {
 async fn serve(args: &Args, stop: &Notify) -> Outcome {
     let config = config(&[&args.layout, &args.store, &args.lease, &args.clock])?;
     let chosen = ChosenStore::open(&config)?;
-    let builder = config.builder_on(Arc::clone(&chosen.store))?.spread(args.spread.get());
+    let builder = chosen.builder(&config)?.spread(args.spread.get());
     let (layout, period) = (config.layout()?, alarms::period(&config)?);
     let parser = Parser { encoding: args.encoding.get(), keys: keys()? };
     let listener = Listener::bind(&args.listen).await?;

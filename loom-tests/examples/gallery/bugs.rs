@@ -35,7 +35,7 @@ pub const BUGS: &[Bug] = &[
         edits: &[
             ("engine/word.rs", "struct Word(AtomicU64)", "struct Word(AtomicU64, AtomicU64)"),
             ("engine/word.rs", "AtomicU64::new(0))", "AtomicU64::new(0), AtomicU64::new(0))"),
-            ("engine/shard.rs", "size_of::<Line>() <= 64", "true"),
+            ("engine/word.rs", "#[repr(transparent)]", ""),
             (
                 "engine/word.rs",
                 "self.0.load(Relaxed)",

@@ -143,7 +143,7 @@ fn a_new_shard_is_whole_when_a_caller_finds_it() {
         let ids = parts.on_table(table.clone(), Wall::Manual(clock()));
         let ids = Arc::new(Generator::<OneBit>::on(ids));
         let keeper = beside(&ids, move |ids| {
-            table.replace(0, &parts.sharding().unleased_node(1).unwrap());
+            table.replace(0, &parts.sharding().unleased_node(1).unwrap()).unwrap();
             ids.node()
         });
         let caller = beside(&ids, Generator::try_next_id);

@@ -19,7 +19,8 @@ use crate::{os, sync};
 
 /// A generator's source of time.
 ///
-/// No choice here affects uniqueness, but generators on a [`ManualClock`] do not share their state.
+/// Generators on the system's clock share their state across the machine. Those on a
+/// [`custom`](Self::custom) one share it within the process, and those on a [`ManualClock`] not at all.
 /// [The guide](crate::guide::generating#clocks) compares them.
 #[derive(Clone)]
 pub struct Clock {
@@ -78,6 +79,7 @@ impl Clock {
 
     /// Your own wall clock, read on every call. It may jump either way. `try_next_id` is as
     /// lock-free as `now` is, and waits are slept in real time; for tests use a [`ManualClock`].
+    /// Its times may be any, so it stays apart from the system's: give it a node id of its own.
     ///
     /// On `wasm32-unknown-unknown` this is how the host's clock comes in, and a wait spins on it.
     ///
@@ -145,10 +147,6 @@ impl Wall {
         }
     }
 
-    pub(crate) fn is_manual(&self) -> bool {
-        matches!(self, Self::Manual(_))
-    }
-
     /// Lets `time` pass in real time. With `spin` it keeps the core, and so does not overshoot.
     pub(crate) fn wait(&self, time: Duration, spin: bool) {
         if os::IS_BARE {
@@ -167,6 +165,6 @@ impl Wall {
         if let Self::Manual(clock) = self {
             clock.advance(time);
         }
-        self.is_manual()
+        matches!(self, Self::Manual(_))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Clock, Kind, Pace, Wall};
 use crate::error::Error;
 use crate::os;
-use crate::process::fork;
+use crate::process::{fork, restore};
 use crate::value::layout::{Layout, Timescale};
 
 /// A shorter tick is over before an anchor has paid for itself.
@@ -28,6 +28,7 @@ impl Source {
             let why = "this platform has none; pass the host's with `Clock::custom`";
             return Err(Error::setting("clock", why));
         }
+        restore::watch()?;
         // quanta calibrates inside a `OnceLock`; a child forked meanwhile would wait on it for ever.
         let _no_fork = fork::hold()?;
         let counts = clock.kind != Kind::WallAlone && layout.tick() >= SHORTEST_TICK;
@@ -45,7 +46,13 @@ impl Source {
         let period =
             counter.as_ref().filter(reads_the_tsc).map(|tsc| tsc.delta_as_nanos(0, 1 << 32));
         let period = period.filter(|period| *period < 1 << 34 && matches!(wall, Wall::System));
-        let kind = if counter.is_some() { kind } else { Kind::WallAlone };
+        // Where restores are counted, every call comes by way of the source, which looks at the count.
+        let period = period.filter(|_| !restore::is_watched());
+        let kind = match kind {
+            _ if counter.is_none() => Kind::WallAlone,
+            Kind::Coarse if restore::is_watched() => Kind::Tsc,
+            kind => kind,
+        };
         let pace = Pace::new(kind, layout, period.unwrap_or(1 << 32), period.is_some());
         Self { wall, pace, counter, timescale: layout.timescale() }
     }

@@ -26,6 +26,7 @@ use super::Kind;
 use super::scale::{Pace, Ruler, TOLERANCE};
 use super::source::{Source, tsc};
 use crate::os;
+use crate::process::restore;
 use crate::sync::AtomicU64;
 
 /// What `tick_or_source` holds, unless it is a tick.
@@ -93,7 +94,9 @@ impl Timer {
         ruler: &Ruler,
         is_busy: impl Fn() -> bool,
     ) -> u64 {
-        if self.pace.kind == Kind::WallAlone {
+        if restore::is_pending() {
+            return NO_TICK;
+        } else if self.pace.kind == Kind::WallAlone {
             return source.tick();
         }
         self.tick_by(|| source.count(), || source.wall.now(), ruler, is_busy)

@@ -1,6 +1,8 @@
-//! A keeper on a thread.
+//! A keeper on a thread, in the process that built the generator and in each that it forks.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::host::ThisMachine;
@@ -11,6 +13,9 @@ use crate::engine::{Renewal, Table};
 use crate::error::Error;
 use crate::generator::Builder;
 use crate::generator::node_source::{NodeRequest, NodeSource};
+use crate::process::append_only::AppendOnly;
+use crate::process::exit;
+use crate::process::fork::{self, Exclusive, Latch, Origin};
 use crate::process::worker::Worker;
 use crate::report::health::Findings;
 use crate::sync::{Mutex, lock};
@@ -43,72 +48,172 @@ impl NodeSource for Lease {
         self.records(layout).space.namespace.to_string()
     }
 
-    fn start(self: Box<Self>, request: NodeRequest) -> Result<(Table, Box<dyn Renewal>), Error> {
-        let time = time::of(request.wall.clone());
-        let mut keeper = Keeper::start(&self, &request, time, Arc::new(ThisMachine))?;
-        keeper.serve_quarantine(&self)?;
-        Ok((keeper.table(), Box::new(Background::start(keeper, self.window)?)))
+    fn start(self: Box<Self>, request: NodeRequest) -> Result<(Table, Arc<dyn Renewal>), Error> {
+        let keeper = start_keeper(&self, &request)?;
+        let table = keeper.table();
+        let plan = Plan { lease: *self, request, table: table.clone(), is_closed: false.into() };
+        let background = Arc::new(Background { plan: Arc::new(plan), runs: AppendOnly::new() });
+        let job = Job::new(Some(keeper));
+        let started = fork::hold().and_then(|mut latch| {
+            latch.tell_of_copies(Arc::<Background>::downgrade(&background));
+            background.run(&job, &latch)
+        });
+        started.inspect_err(|_| drop(job.close()))?;
+        Ok((table, background))
     }
 }
 
+fn start_keeper(lease: &Lease, request: &NodeRequest) -> Result<Keeper, Error> {
+    let time = time::of(request.wall.clone());
+    let mut keeper = Keeper::start(lease, request, time, Arc::new(ThisMachine))?;
+    keeper.serve_quarantine(lease)?;
+    Ok(keeper)
+}
+
 struct Background {
-    keeper: Arc<Mutex<Keeper>>,
-    /// Apart from the keeper, whose lock is held during requests.
-    findings: Arc<Mutex<Findings>>,
+    plan: Arc<Plan>,
+    /// One for each process between the first and this. Any lock in an ancestor's may be held for good.
+    runs: AppendOnly<Run>,
+}
+
+/// What a forked child needs to take a lease of its own.
+struct Plan {
+    lease: Lease,
+    request: NodeRequest,
+    table: Table,
+    /// Relaxed throughout: the keeper's lock, or the limits that are lowered next, publish it.
+    is_closed: AtomicBool,
+}
+
+struct Run {
+    origin: Origin,
+    job: Arc<Job>,
     worker: Worker,
-    period: Duration,
+}
+
+/// What one process's thread works on.
+struct Job {
+    /// `None` in a forked child, until it has its node ids.
+    keeper: Mutex<Option<Keeper>>,
+    /// Whether there is a keeper. Relaxed throughout: it only decides who waits.
+    has_started: AtomicBool,
+    /// Apart from the keeper, whose lock is held during requests.
+    findings: Mutex<Findings>,
+}
+
+impl Job {
+    fn new(keeper: Option<Keeper>) -> Arc<Self> {
+        let findings = Mutex::new(keeper.as_ref().map(Keeper::findings).unwrap_or_default());
+        Arc::new(Self {
+            has_started: keeper.is_some().into(),
+            keeper: Mutex::new(keeper),
+            findings,
+        })
+    }
+
+    fn work(&self, plan: &Plan) -> Result<(), Error> {
+        let mut slot = lock(&self.keeper);
+        let Some(keeper) = &mut *slot else {
+            if !plan.is_closed.load(Relaxed) {
+                let keeper = slot.insert(start_keeper(&plan.lease, &plan.request)?);
+                keeper.move_into(&plan.table)?;
+                *lock(&self.findings) = keeper.findings();
+                self.has_started.store(true, Relaxed);
+            }
+            return Ok(());
+        };
+        let renewed = keeper.renew();
+        *lock(&self.findings) = keeper.findings();
+        keeper.report_renewal(&renewed);
+        renewed
+    }
+
+    fn close(&self) -> Result<(), Error> {
+        let Some(keeper) = &mut *lock(&self.keeper) else { return Ok(()) };
+        let closed = keeper.close();
+        *lock(&self.findings) = keeper.findings();
+        closed
+    }
 }
 
 impl Background {
-    fn start(keeper: Keeper, window: Duration) -> Result<Self, Error> {
-        let (period, retry) = (window / 4, (window / 20).min(Duration::from_millis(500)));
-        let is_due = keeper.claimer.clock.since_checked() > period / 2;
-        let findings = Arc::new(Mutex::new(keeper.findings()));
-        let keeper = Arc::new(Mutex::new(keeper));
-        let theirs = (Arc::clone(&keeper), Arc::clone(&findings));
-        let renew = move || {
-            let mut keeper = lock(&theirs.0);
-            let renewed = keeper.renew();
-            *lock(&theirs.1) = keeper.findings();
-            keeper.report_renewal(&renewed);
-            renewed
-        };
-        let worker = Worker::start("rimeid-lease", period, retry, renew)
-            .inspect_err(|_| drop(lock(&keeper).close()))?;
+    /// Starts this process's thread.
+    fn run(&self, job: &Arc<Job>, latch: &Latch) -> Result<(), Error> {
+        let retry = (self.plan.lease.window / 20).min(Duration::from_millis(500));
         // On a slow store, much of the first window has gone by already.
+        let is_late = |keeper: &Keeper| keeper.claimer.clock.since_checked() > self.period() / 2;
+        let is_due = lock(&job.keeper).as_ref().is_none_or(is_late);
+        let (theirs, plan) = (Arc::clone(job), Arc::clone(&self.plan));
+        let worker =
+            Worker::start("rimeid-lease", self.period(), retry, move || theirs.work(&plan))?;
         if is_due {
             worker.nudge();
         }
-        Ok(Self { keeper, findings, worker, period })
+        self.runs.push(Run { origin: Origin::here()?, job: Arc::clone(job), worker }, latch);
+        exit::note_a_lease();
+        Ok(())
+    }
+
+    fn here(&self) -> Option<&Run> {
+        self.runs.iter().last().filter(|run| run.origin.is_here())
     }
 }
 
 impl Renewal for Background {
+    fn is_inherited(&self) -> bool {
+        !self.here().is_some_and(|run| run.job.has_started.load(Relaxed))
+    }
+
+    fn adopt(&self) -> Result<(), Error> {
+        let latch = fork::hold()?;
+        let is_settled = self.here().is_some() || self.is_closed();
+        if is_settled { Ok(()) } else { self.run(&Job::new(None), &latch) }
+    }
+
     fn nudge(&self) {
-        self.worker.nudge();
+        self.here().inspect(|run| run.worker.nudge());
     }
 
     fn is_failing(&self) -> bool {
-        self.worker.is_failing()
+        self.here().is_some_and(|run| run.worker.is_failing())
     }
 
     fn period(&self) -> Duration {
-        self.period
+        self.plan.lease.window / 4
     }
 
     fn trouble(&self) -> Option<Error> {
-        self.worker.trouble()
+        self.here()?.worker.trouble()
     }
 
     fn findings(&self) -> Findings {
-        lock(&self.findings).clone()
+        self.here().map(|run| lock(&run.job.findings).clone()).unwrap_or_default()
+    }
+
+    fn is_closed(&self) -> bool {
+        self.plan.is_closed.load(Relaxed)
     }
 
     fn close(&self) -> Result<(), Error> {
-        self.worker.stop();
-        let mut keeper = lock(&self.keeper);
-        let closed = keeper.close();
-        *lock(&self.findings) = keeper.findings();
-        closed
+        // Under the latch, so that no thread is started after this.
+        fork::hold().map(|_latch| self.plan.is_closed.store(true, Relaxed))?;
+        self.here().map_or(Ok(()), |run| (run.worker.stop(), run.job.close()).1)
+    }
+}
+
+impl Exclusive for Background {
+    fn after_fork(&self) -> bool {
+        true
+    }
+
+    /// The nodes are shut, and the keeper finds that out for itself.
+    fn after_restore(&self) {}
+
+    fn holds_a_lease(&self) -> bool {
+        self.here().is_some() && !self.is_closed()
+    }
+
+    fn before_exit(&self) {
+        let _ = self.close();
     }
 }

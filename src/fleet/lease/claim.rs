@@ -24,6 +24,9 @@ use crate::store::record::Listing;
 /// How many node ids that have no record are among the choices.
 const UNUSED_CHOICES: usize = 8192;
 
+/// How far ahead of the clock a word may be, which a call waits out by default.
+const WORD_AHEAD: Duration = Duration::from_millis(100);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
     Given(u64),
@@ -169,7 +172,7 @@ impl Claimer {
                     self.check_given(id, &found, now).and_then(|()| Ok(self.node(id, table)?))
                 }
                 _ => self
-                    .pick(&mut free, table)
+                    .pick(&mut free, table, now)
                     .ok_or_else(|| self.none_free(&found, ours, now))
                     .flatten(),
             };
@@ -262,10 +265,27 @@ impl Claimer {
         free.into()
     }
 
-    /// The next of `free` that this process does not already cut into other shards.
-    fn pick(&self, free: &mut VecDeque<u64>, table: &Table) -> Option<Result<Arc<Node>, Obstacle>> {
-        let mut nodes = std::iter::from_fn(|| free.pop_front()).map(|id| self.node(id, table));
-        nodes.find(|node| !matches!(node, Err(Error::NodeInUse { .. }))).map(|node| Ok(node?))
+    /// The next of `free` that this machine does not cut into other shards. One whose word a wrong
+    /// clock has left ahead of `now` is the last resort.
+    fn pick(
+        &self,
+        free: &mut VecDeque<u64>,
+        table: &Table,
+        now: Duration,
+    ) -> Option<Result<Arc<Node>, Obstacle>> {
+        let latest = self
+            .records
+            .layout
+            .ticks_begun(now.saturating_add(self.lead).saturating_add(WORD_AHEAD));
+        let mut ahead = None;
+        while let Some(id) = free.pop_front() {
+            match self.node(id, table) {
+                Err(Error::NodeInUse { .. }) => {}
+                Ok(node) if node.ticks_used_by_anyone() > latest => ahead = ahead.or(Some(node)),
+                node => return Some(node.map_err(Into::into)),
+            }
+        }
+        ahead.map(Ok)
     }
 
     fn node(&self, id: u64, table: &Table) -> Result<Arc<Node>, Error> {

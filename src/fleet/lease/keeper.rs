@@ -12,7 +12,7 @@ use super::watch::Watch;
 use crate::engine::Table;
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
-use crate::process::fork;
+use crate::process::{fork, restore};
 use crate::report::health::Findings;
 use crate::store::{StoreError, identity};
 
@@ -57,6 +57,12 @@ impl Keeper {
     /// Puts the nodes in a table, once all have been claimed.
     pub(super) fn fill_table(&mut self) {
         self.table = Table::new(self.terms().map(|term| term.node.clone()).collect());
+    }
+
+    /// Puts the nodes in the places of those that a forked child has inherited.
+    pub(super) fn move_into(&mut self, table: &Table) -> Result<(), Error> {
+        self.table = table.clone();
+        self.terms().enumerate().try_for_each(|(index, term)| table.replace(index, &term.node))
     }
 
     /// Renews every window, and replaces every node id that was lost.
@@ -113,6 +119,7 @@ impl Keeper {
 
     /// Starts afresh if [`after_restore`](fork::after_restore) was called, and tells whether it was.
     pub(super) fn notice_a_restore(&mut self) -> bool {
+        restore::notice();
         let was_restored = self.copies != fork::copies();
         if was_restored {
             self.start_afresh();
@@ -123,7 +130,7 @@ impl Keeper {
     /// Gives up every term, with no release: a copy of this process may be using the same windows.
     pub(crate) fn start_afresh(&mut self) {
         self.copies = fork::copies();
-        self.table.for_each_node(|node| node.shut());
+        self.table.nodes().for_each(|node| node.shut());
         for term in self.holdings.iter_mut().filter_map(|holding| holding.term.take()) {
             term.node.shut();
         }
@@ -276,7 +283,8 @@ impl Keeper {
         for (index, claimed) in missing.into_iter().zip(claims) {
             match claimed {
                 Ok(term) => {
-                    self.table.replace(index, &term.node);
+                    outcome =
+                        outcome.and(self.table.replace(index, &term.node).map_err(Into::into));
                     self.holdings[index].term = Some(term);
                 }
                 Err(obstacle) => outcome = outcome.and(Err(obstacle)),

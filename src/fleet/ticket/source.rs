@@ -7,8 +7,8 @@ use super::counter::StoredCounter;
 use super::dispenser::AtGap;
 use super::refill::{BLOCK_LIFE, InHand, Refiller};
 use crate::error::Error;
-use crate::process::fork;
 use crate::process::worker::Worker;
+use crate::process::{fork, restore};
 use crate::report::health::Findings;
 use crate::sync::{Mutex, lock};
 
@@ -27,10 +27,12 @@ impl TicketSource {
     pub(super) fn start(refiller: Refiller) -> Result<(Self, Result<(), Error>), Error> {
         let StoredCounter { offset, step, .. } = *refiller.counter();
         let in_hand = Arc::clone(&refiller.in_hand);
+        restore::watch()?;
         fork::hold()?.tell_of_copies(Arc::<InHand>::downgrade(&in_hand));
         let refiller = Arc::new(Mutex::new(refiller));
         let theirs = Arc::clone(&refiller);
         let refill = move || {
+            restore::notice();
             let mut refiller = lock(&theirs);
             refiller.run(Instant::now()).inspect_err(|error| {
                 if *error != Error::TicketsUsedUp {
@@ -48,6 +50,9 @@ impl TicketSource {
 
     #[inline]
     pub(super) fn take(&self, at_gap: AtGap) -> Option<u64> {
+        if restore::is_pending() {
+            return None;
+        }
         let (number, is_block_due) = self.in_hand.dispenser.take(at_gap)?;
         if is_block_due {
             self.worker.nudge();

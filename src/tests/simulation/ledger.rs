@@ -37,7 +37,7 @@ impl Ledger {
 
     /// Enters the windows that `process` has now.
     pub(super) fn enter(&mut self, process: u64, table: &Table) {
-        table.for_each_node(|node| {
+        table.nodes().for_each(|node| {
             let (id, window) = (node.id(), node.unused_window());
             let horizon = self.horizon(id);
             let grants = self.grants.entry(id).or_default();
@@ -58,7 +58,7 @@ impl Ledger {
 
     /// Takes back what a process that is closing has not used.
     pub(super) fn give_back(&mut self, process: u64, table: &Table) {
-        table.for_each_node(|node| {
+        table.nodes().for_each(|node| {
             let grants = self.grants.entry(node.id()).or_default().iter_mut();
             for (ticks, _) in grants.filter(|(_, owner)| *owner == process) {
                 ticks.end = ticks.end.min(node.ticks_used());

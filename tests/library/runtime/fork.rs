@@ -32,12 +32,12 @@ fn fork(child: impl FnOnce() -> Vec<u128>) -> impl FnOnce() -> Vec<u128> {
     }
 }
 
-fn check_in_child(check: impl FnOnce()) {
+pub fn check_in_child(check: impl FnOnce()) {
     fork(|| (check(), Vec::new()).1)();
 }
 
 #[test]
-fn every_inherited_way_to_call_fails_in_the_child() {
+fn every_inherited_way_to_call_goes_on_in_the_child_and_repeats_nothing() {
     static IDS: Global<Generator<rimeid::scheme::Dynamic>> = Global::new();
     in_own_process(
         |_| {},
@@ -49,16 +49,15 @@ fn every_inherited_way_to_call_fails_in_the_child() {
             let (plain, sharded) = (on(2).build().unwrap(), on(3).build_sharded().unwrap());
             let (manual, mut local) = (on(4).clock(clock()).build().unwrap(), coarse.local());
             let mut all = || {
-                let shared =
-                    [plain.next_id(), sharded.next_id(), coarse.next_id(), manual.next_id()];
-                [&shared[..], &[local.next_id(), IDS.next_local_id()]].concat()
+                let shared = [plain.next_id(), sharded.next_id(), coarse.next_id()];
+                let all = shared.into_iter().chain([local.next_id(), IDS.next_local_id()]);
+                all.map(|id| u128::from(id.unwrap().to_u64())).collect::<Vec<_>>()
             };
-            (0..70).for_each(|_| assert!(all().iter().all(Result::is_ok)));
-            check_in_child(|| {
-                assert_eq!(all(), vec![Err(Error::Forked); 6]);
-                assert_eq!(plain.health().problem, Some(Error::Forked));
-            });
-            assert!(all().iter().all(Result::is_ok));
+            let mut many = || (0..300).flat_map(|_| all()).collect::<Vec<_>>();
+            let (before, child) = (many(), fork(&mut many)());
+            assert_distinct(&[before, many(), child].concat());
+            // Its word is not shared, and so was copied.
+            check_in_child(|| assert_eq!(manual.next_id(), Err(Error::Forked)));
         },
     );
 }
@@ -78,7 +77,7 @@ fn a_worker_sets_a_global_again_and_only_once() {
             check_in_child(|| {
                 takes_over(2);
                 check_in_child(|| {
-                    assert_eq!(IDS.next_id(), Err(Error::Forked));
+                    assert_eq!(IDS.next_id().unwrap().node(), 2);
                     takes_over(3);
                 });
             });
@@ -99,8 +98,6 @@ fn a_generator_built_in_the_child_does_not_repeat_the_parent() {
             let before = issue(1);
             let child = fork(|| [issue(1), issue(2)].concat());
             assert_distinct(&[before, issue(1), issue(3), child()].concat());
-            let recut = Generator::builder().node(1).sequence_shards(2).build_sharded();
-            assert!(matches!(recut, Err(Error::NodeInUse { .. })));
         },
     );
 }
@@ -143,26 +140,49 @@ fn forking_while_another_thread_builds_never_hangs() {
 }
 
 #[test]
-fn the_child_neither_uses_nor_releases_a_lease_or_a_block_of_tickets() {
+fn the_child_takes_a_lease_of_its_own_and_leaves_its_parents_and_the_tickets_alone() {
     in_own_process(
         |_| {},
         || {
             let folder = tempfile::tempdir().unwrap();
             let lease = Lease::new(Directory::new(&folder));
-            let mut ids = Generator::builder().lease(lease.clone()).build().ok();
-            let tickets = Tickets::builder(Directory::new(&folder)).build().unwrap();
+            let ids = Generator::builder().lease(lease.clone()).build().unwrap();
+            let (tickets, ours) =
+                (Tickets::builder(Directory::new(&folder)).build().unwrap(), ids.node());
+            check_in_child(|| assert_eq!(ids.close(), Ok(())));
             check_in_child(|| {
-                let ids = ids.take().unwrap();
-                assert_eq!((ids.next_id(), ids.close()), (Err(Error::Forked), Err(Error::Forked)));
-                drop(ids);
+                assert_eq!(ids.try_next_id(), Err(Error::Forked));
+                let theirs = ids.next_id().unwrap().node();
+                check_in_child(|| {
+                    assert!(![ours, theirs].contains(&ids.node()) && ids.close().is_ok())
+                });
+                assert!(theirs != ours && ids.health().is_ready());
                 assert_eq!(
                     (tickets.next_id(), tickets.health().problem),
                     (Err(Error::Forked), Some(Error::Forked))
                 );
-                assert_eq!(Generator::builder().lease(lease.clone()).build().unwrap().node(), 1);
+                // SAFETY: it ends the process, with its handlers, as a worker's return from `main` does.
+                unsafe { libc::exit(0) }
             });
-            assert!(!lease.holders(&Layout::DEFAULT).unwrap()[0].released);
-            assert_eq!((ids.unwrap().next_id().unwrap().node(), tickets.next_id()), (0, Ok(1)));
+            let holders = lease.holders(&Layout::DEFAULT).unwrap();
+            assert!(holders.len() > 1 && holders.iter().all(|it| it.released == (it.node != ours)));
+            assert_eq!((ids.next_id().unwrap().node(), tickets.next_id()), (ours, Ok(1)));
+        },
+    );
+}
+
+#[test]
+fn a_child_that_gets_no_lease_is_told_why() {
+    in_own_process(
+        |_| {},
+        || {
+            let folder = tempfile::tempdir().unwrap();
+            let lease = Lease::new(Directory::new(&folder)).within(0..1).patience(ms(0));
+            let ids = Generator::builder().lease(lease).build().unwrap();
+            check_in_child(|| {
+                assert_says(ids.next_id(), "no free node id");
+                assert_says(ids.health().problem.map_or(Ok(()), Err), "no free node id");
+            });
         },
     );
 }
