@@ -82,7 +82,8 @@ def test_serializers_and_schemas_of_other_shapes(run, monkeypatch):
         class Deep(serializers.ModelSerializer):
             class Meta:
                 model, fields, depth = Order, ["customer", "tags"], 1
-        for data in Deep(order).data, create_schema(Order, depth=1, fields=["customer", "tags"]).from_orm(order).model_dump(mode="json"):
+        deep = create_schema(Order, depth=1, fields=["customer", "tags"])
+        for data in Deep(order).data, deep.from_orm(order).model_dump(mode="json"):
             assert (data["customer"]["id"], data["tags"]) == (key, [dict(id=str(tag.id))])
 
         properties = AutoSchema().map_serializer(OrderSerializer())["properties"]
