@@ -20,7 +20,9 @@ use std::io::Read;
 use self::lines::Lines;
 pub use self::search::{Columns, Echo, Format, LookAhead, Search};
 use self::search::{Notes, Visit};
-pub use self::shown::{escape, quote, sanitize};
+#[allow(unused_imports, reason = "outside this module, only `serve` quotes")]
+pub use self::shown::quote;
+pub use self::shown::{escape, sanitize};
 
 pub fn read(source: impl Read, search: &Search<'_>, visit: Visit<'_>) -> Notes {
     let mut may_be_a_list = search.look_ahead == LookAhead::UntilAnId;

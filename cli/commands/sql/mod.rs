@@ -91,8 +91,8 @@ pub fn survey(layout: &Layout) -> Option<String> {
 }
 
 fn reserve(args: &Args, config: &Config, layout: &Layout) -> Outcome<Reservation> {
-    let chosen = ChosenStore::open(config)?;
     let database = DatabaseId::choose(args.database.as_deref(), config)?;
+    let chosen = ChosenStore::open(config)?;
     let namespace = config.namespace()?.unwrap_or_else(|| Name::for_layout(layout));
     let label = args.label.clone().unwrap_or_else(|| default_label(&args.schema));
     let lease = config.lease(Arc::clone(&chosen.store))?.label(&label);
