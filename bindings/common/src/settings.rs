@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rimeid::scheme::Dynamic;
-use rimeid::{Builder, Config, Exhaustion, Layout};
+use rimeid::{Builder, Config, Exhaustion, Layout, ManualClock};
 
 use crate::error::Error;
 
@@ -16,6 +16,7 @@ pub struct Settings {
     config: Config,
     spins: bool,
     spreads: bool,
+    manual_clock: Option<ManualClock>,
 }
 
 impl Settings {
@@ -40,6 +41,11 @@ impl Settings {
             }
         }
         Ok(())
+    }
+
+    /// Sets a clock for tests, in place of the setting `clock`.
+    pub fn set_manual_clock(&mut self, clock: ManualClock) {
+        self.manual_clock = Some(clock);
     }
 
     /// Sets each `name=value` of a list, which is split and quoted as in a shell. A switch needs no
@@ -87,6 +93,9 @@ impl Settings {
 
     pub(crate) fn builder(&self) -> Result<Builder<Dynamic>, Error> {
         let mut builder = self.config.builder()?;
+        if let Some(clock) = &self.manual_clock {
+            builder = builder.clock(clock);
+        }
         if self.spins {
             // As long as a call would sleep.
             let max = Duration::from_secs(5).max(2 * self.layout()?.tick());

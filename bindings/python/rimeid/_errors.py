@@ -35,7 +35,7 @@ class LeaseError(Error):
 
 
 class NodeUnavailableError(Error):
-    """Another process has the node id, or none is free."""
+    """Another process has the lease on the node id, or none is free."""
 
 
 class StoreError(Error):

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Literal, SupportsIndex, TypedDict
 
 from ._errors import SettingError
-from ._native import Layout
+from ._native import Layout, ManualClock
 
 
 class Settings(TypedDict, total=False):
@@ -24,7 +24,7 @@ class Settings(TypedDict, total=False):
     within: range | str | None
     expect: str | None
     spread: bool | str | None
-    clock: Literal["tsc", "anchored", "coarse", "system"] | None
+    clock: Literal["tsc", "anchored", "coarse", "system"] | ManualClock | None
     wait: Literal["sleep", "spin"] | None
 
 

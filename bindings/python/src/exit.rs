@@ -11,7 +11,8 @@ use rimeid_binding::give_leases_back;
 /// The functions that end a process and run no handler, by module. Each has a wrapper of its name here.
 const WRAPPED: [(&str, &str); 2] = [("os", "_exit"), ("signal", "raise_signal")];
 
-/// Has the end of the interpreter give leases back, after every handler of `atexit`.
+/// Has the end of the interpreter give leases back, after every handler of `atexit`. The library's
+/// own handler would miss an uncaught `KeyboardInterrupt`, after which Python dies of the signal.
 ///
 /// The workers of `multiprocessing`, Celery and RQ end with `os._exit`, and uvicorn ends a graceful
 /// stop by raising SIGTERM again. Neither runs a handler, so both functions are wrapped.

@@ -12,7 +12,7 @@ use crate::exit;
 use crate::health::Health;
 use crate::layout::{Layout, Parts};
 use crate::values::{whole, with_keywords};
-use crate::waiting::{SLICE, interruptibly};
+use crate::waiting::{SLICE, detached, interruptibly};
 
 pub(crate) type Shared = Arc<rimeid_binding::Generator>;
 
@@ -24,7 +24,7 @@ const IDS_BETWEEN_SIGNALS: u64 = 4096;
 /// Give it `store` to lease a free node id from, or `node`, or both. The keywords are the options of the
 /// `rimeid` command, and `wait`. It waits until it has its lease.
 #[pyclass(frozen, weakref, subclass, module = "rimeid")]
-pub(crate) struct Generator(Shared);
+pub(crate) struct Generator(pub(crate) Shared);
 
 #[pymethods]
 impl Generator {
@@ -181,16 +181,13 @@ impl Generator {
 
 impl Generator {
     fn open(py: Python<'_>, settings: Settings) -> PyResult<Self> {
-        Self::adopt(py, interruptibly(py, || rimeid_binding::Generator::open(settings))?)
+        let generator = Self(interruptibly(py, || rimeid_binding::Generator::open(settings))?);
+        generator.watch_for_exit(py)?;
+        Ok(generator)
     }
 
-    /// Takes charge of a generator that was just opened.
-    pub(crate) fn adopt(py: Python<'_>, shared: Shared) -> PyResult<Self> {
-        let generator = Self(shared);
-        if generator.0.has_store() {
-            exit::watch(py)?;
-        }
-        Ok(generator)
+    pub(crate) fn watch_for_exit(&self, py: Python<'_>) -> PyResult<()> {
+        if self.0.has_store() { exit::watch(py) } else { Ok(()) }
     }
 
     #[cold]
@@ -201,7 +198,7 @@ impl Generator {
             Ok(id) => Ok(id),
             // The edge of a short tick comes sooner than a thread would be worth.
             Err(error) if error.retry_after().is_some_and(|time| time <= SLICE) => {
-                py.detach(|| shared.next_id()).or_raise(py)
+                detached(py, || shared.next_id()).or_raise(py)
             }
             Err(_) => interruptibly(py, move || shared.next_id()),
         }
@@ -211,10 +208,8 @@ impl Generator {
 impl Drop for Generator {
     fn drop(&mut self) {
         // Dropping the shared generator would do the same, but with the GIL held.
-        // While Python ends, a subinterpreter's thread that lets the GIL go never gets it back.
-        // SAFETY: `Py_IsInitialized` may be called at any time.
-        if self.0.has_store() && unsafe { pyo3::ffi::Py_IsInitialized() } != 0 {
-            Python::try_attach(|py| py.detach(|| self.0.close()));
+        if self.0.has_store() {
+            Python::try_attach(|py| detached(py, || self.0.close()));
         }
     }
 }

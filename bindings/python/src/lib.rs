@@ -2,6 +2,7 @@
 //! and the comments on Python's names become their docstrings.
 
 mod backfill;
+mod clock;
 mod errors;
 mod exit;
 mod generator;
@@ -21,6 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         backfill::Backfill,
+        clock::ManualClock,
         exit::{_exit, raise_signal},
         generator::{Generator, after_restore},
         health::Health,

@@ -15,6 +15,8 @@ use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Level, Metadata, Subscriber};
 
+use crate::waiting::detached;
+
 /// Events beyond this many are dropped while a handler is stuck.
 const BACKLOG: usize = 256;
 /// The longest that a handler can hold up a fork or an exit.
@@ -119,7 +121,7 @@ pub(crate) fn _pause_logging(py: Python<'_>) {
     let (queue, began) = (Queue::of_this_process(), Instant::now());
     let wait_while = |holds: &(dyn Fn() -> bool + Sync)| {
         while holds() && began.elapsed() < PATIENCE {
-            py.detach(|| thread::sleep(POLL));
+            detached(py, || thread::sleep(POLL));
         }
     };
     wait_while(&|| queue.pending.load(SeqCst) > 0 && queue.pauses.load(SeqCst) == 0);

@@ -13,6 +13,7 @@ use rimeid_binding::{Error, Settings};
 
 use crate::errors::OrRaise;
 use crate::generator::{Generator, Shared};
+use crate::waiting::detached;
 
 /// How often a caller looks for the outcome, and for signals.
 const POLL: Duration = Duration::from_micros(500);
@@ -63,13 +64,15 @@ impl Opening {
 
     fn wait(&self, py: Python<'_>) -> PyResult<Py<Generator>> {
         while !self.poll() {
-            py.detach(|| thread::sleep(POLL));
+            detached(py, || thread::sleep(POLL));
             py.check_signals()?;
         }
         let forked = || Err(lost("finish a call in the child that was forked during it"));
         let shared = self.outcome.get().cloned().unwrap_or_else(forked).or_raise(py)?;
-        let adopt = || Py::new(py, Generator::adopt(py, shared)?);
-        Ok(self.generator.get_or_try_init(py, adopt)?.clone_ref(py))
+        // Only one may wrap it, since the wrapper's drop closes it.
+        let generator = self.generator.get_or_try_init(py, || Py::new(py, Generator(shared)))?;
+        generator.get().watch_for_exit(py)?;
+        Ok(generator.clone_ref(py))
     }
 }
 

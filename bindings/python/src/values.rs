@@ -9,6 +9,7 @@ use pyo3::types::{PyDateTime, PyDict};
 use rimeid::ValueError;
 use rimeid_binding::Settings;
 
+use crate::clock::ManualClock;
 use crate::errors::{OrRaise, invalid};
 
 /// 10000-01-01, where `datetime` ends.
@@ -76,6 +77,11 @@ pub(crate) fn with_keywords(
 ) -> PyResult<Settings> {
     let Some(keywords) = keywords else { return Ok(settings) };
     let py = keywords.py();
+    let keywords = keywords.copy()?;
+    if let Some(Ok(clock)) = keywords.get_item("clock")?.map(Bound::cast_into::<ManualClock>) {
+        settings.set_manual_clock(clock.get().0.clone());
+        keywords.del_item("clock")?;
+    }
     let texts = py.import("rimeid._settings")?.call_method1("as_texts", (keywords,))?;
     for (name, text) in texts.extract::<Vec<(String, String)>>()? {
         settings.set(&name, &text).or_raise(py)?;

@@ -12,6 +12,14 @@ use crate::errors::OrRaise;
 /// The longest that a signal goes unnoticed.
 pub(crate) const SLICE: Duration = Duration::from_millis(20);
 
+/// Runs `job` without the GIL, unless Python is ending. A subinterpreter's thread that let the GIL go
+/// then would never get it back.
+pub(crate) fn detached<T: Send>(py: Python<'_>, job: impl FnOnce() -> T + Send) -> T {
+    // SAFETY: it may be called at any time.
+    let is_ending = unsafe { pyo3::ffi::Py_IsInitialized() } == 0;
+    if is_ending { job() } else { py.detach(job) }
+}
+
 /// Runs `job` on a thread of its own. If the wait is interrupted, the job still runs to its end, and
 /// what it made is dropped there: an ID goes unused, and a generator gives its lease back.
 pub(crate) fn interruptibly<T: Send + 'static>(
@@ -25,7 +33,7 @@ pub(crate) fn interruptibly<T: Send + 'static>(
     let process = process::id();
     loop {
         let answer = &mut answer;
-        match py.detach(move || answer.recv_timeout(SLICE)) {
+        match detached(py, move || answer.recv_timeout(SLICE)) {
             Ok(outcome) => return outcome.or_raise(py),
             Err(RecvTimeoutError::Disconnected) => return lost("finish a call, which panicked"),
             Err(RecvTimeoutError::Timeout) => py.check_signals()?,

@@ -17,19 +17,11 @@ import rimeid
 def clean_environment(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("RIMEID_")]:
         monkeypatch.delenv(name)
+    # No other test's IDs then hold this one's up.
+    monkeypatch.setenv("RIMEID_MACHINE", f"test-{secrets.token_hex(8)}")
     monkeypatch.chdir(tmp_path)
     yield
     rimeid.set_default(None)
-
-
-@pytest.fixture
-def epoch(monkeypatch):
-    """An epoch of this test's own, so that nothing else on the machine has locked its node ids."""
-    epoch = 1_700_000_000_000 + secrets.randbelow(10**9)
-    monkeypatch.setenv("RIMEID_EPOCH", str(epoch))
-    yield epoch
-    for lock in Path("/tmp").glob(f"rimeid-{os.geteuid()}-*-{epoch}-node-*.lock"):
-        lock.unlink()
 
 
 @pytest.fixture

@@ -109,14 +109,15 @@ def test_no_call_imports_a_module_which_a_fork_could_copy_half_done(run, monkeyp
         import asyncio, pathlib
         before = set(sys.modules)
         ids = rimeid.Generator(store=pathlib.Path("store"), layout=rimeid.Layout("twitter"))
-        ids.health(), ids.decode(rimeid.next_id()).time, rimeid.uuid7(), rimeid.ulid()
+        ids.health(), ids.decode(rimeid.next_id()).time, rimeid.uuid7(), rimeid.ulid(), rimeid.ManualClock().now()
         asyncio.run(ids.take_async(2))
         assert set(sys.modules) == before, set(sys.modules) - before
     """)
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="later versions keep the extension out of a subinterpreter")
-def test_a_generator_that_is_left_in_a_subinterpreter_lets_the_process_end(start):
-    inside = "import rimeid; ids = rimeid.Generator(store='store'); ids.next_id()"
+@pytest.mark.parametrize("last", ["ids.next_id()", "atexit.register(ids.close)"])
+def test_a_generator_that_is_left_in_a_subinterpreter_lets_the_process_end(start, last):
+    inside = f"import atexit, rimeid; ids = rimeid.Generator(store='store'); {last}"
     process = start("-c", f"import _xxsubinterpreters as sub; it = sub.create(); sub.run_string(it, {inside!r})")
     assert process.wait(PATIENCE) == 0 and list(leases().values()) == [False]

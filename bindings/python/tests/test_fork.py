@@ -13,7 +13,7 @@ def store(monkeypatch):
 
 
 @pytest.fixture(params=["store", "node"])
-def either(request, monkeypatch, epoch):
+def either(request, monkeypatch):
     if request.param == "store":
         request.getfixturevalue("store")
     else:
@@ -155,21 +155,17 @@ def test_recycled_workers_of_a_pool_do_not_use_up_the_node_ids(run, store, monke
     assert len(drawn()) == 40_000 and not any(leases().values())
 
 
-def test_a_spawned_child_is_refused_its_parents_node_id(run, epoch):
-    run("""
-        import multiprocessing
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_the_workers_of_a_pool_share_a_node_id(run, monkeypatch, method):
+    monkeypatch.setenv("RIMEID_NODE", "7")
+    monkeypatch.setenv("RIMEID_LAYOUT", "time:41,node:10,sequence:6")
+    run(POOL, method)
+    assert len(drawn()) == 40_000
 
-        def draw():
-            return rimeid.Generator.from_env(node=7).next_id()
 
-        if __name__ == "__main__":
-            ids = rimeid.Generator.from_env(node=7)
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                try:
-                    sys.exit(f"the child issued {pool.apply(draw)}")
-                except rimeid.NodeUnavailableError:
-                    pass
-    """)
+def test_a_restart_within_a_tick_repeats_nothing(run):
+    program = "print(rimeid.Generator(node=7, layout='time:30,node:4,sequence:4', tick='1h').next_id()); os._exit(0)"
+    assert len({run(program) for _ in range(4)}) == 4
 
 
 @pytest.mark.parametrize("ending", ["", "sys.exit(0)", "os._exit(0)", "raise SystemExit"])

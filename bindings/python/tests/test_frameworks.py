@@ -153,9 +153,7 @@ def test_fastapi_answers_422_to_a_number_that_no_bigint_holds():
     assert app.openapi()["paths"]["/{id}"]["put"]["parameters"][0]["schema"]["type"] == "string"
 
 
-def test_sqlmodel_makes_a_bigint_of_each_id():
-    rimeid.set_default(rimeid.Generator(store="store"))
-
+def test_sqlmodel_makes_a_bigint_of_each_id(rimeid_generator):
     class Parcel(SQLModel, table=True):
         id: Id = Field(default_factory=rimeid.next_id, primary_key=True)
         parent: Id | None = Field(None, foreign_key="parcel.id")
@@ -175,9 +173,7 @@ def test_sqlmodel_makes_a_bigint_of_each_id():
             session.execute(insert(Parcel).from_select(["sender"], select(Parcel.sender)))
 
 
-def test_sqlalchemy_refuses_one_id_for_all_the_rows_of_a_select():
-    rimeid.set_default(rimeid.Generator(store="store"))
-
+def test_sqlalchemy_refuses_one_id_for_all_the_rows_of_a_select(rimeid_generator):
     class Base(DeclarativeBase):
         pass
 

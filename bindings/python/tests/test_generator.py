@@ -17,8 +17,8 @@ import rimeid
 @pytest.mark.parametrize(
     "way", [{}, {"clock": "anchored"}, {"clock": "system"}, {"clock": "coarse", "wait": "spin"}, {"spread": True}]
 )
-def test_every_call_gives_rising_ints(epoch, way):
-    with rimeid.Generator(node=7, epoch=epoch, **way) as ids:
+def test_every_call_gives_rising_ints(way):
+    with rimeid.Generator(node=7, **way) as ids:
         all_ids = [ids.next_id(), ids.try_next_id(), *ids.take(10_000), *ids.take(0), *islice(ids, 3), next(ids)]
     assert all_ids == sorted(set(all_ids)) and len(all_ids) == 10_006
     assert {type(id) for id in all_ids} == {int}
@@ -94,7 +94,7 @@ def test_a_bad_setting_is_named(settings, error, words):
     assert "hunter2" not in repr(raised.value)
 
 
-def test_a_bad_count_is_refused_at_once(epoch):
+def test_a_bad_count_is_refused_at_once():
     ids = rimeid.Generator.from_env(node=7)
     for count, error in [(-1, rimeid.InvalidValueError), (1.0, TypeError), (2**62, MemoryError)]:
         with pytest.raises(error):
@@ -112,7 +112,7 @@ def test_the_environment_is_read_only_when_asked_for(monkeypatch):
         rimeid.Generator.from_env()
 
 
-def test_health_tells_what_is_wrong(epoch):
+def test_health_tells_what_is_wrong():
     ids = rimeid.Generator(store="store", window="1h")
     health = ids.health()
     assert health and health.ready and health.problem is None and not health.may_have_repeated

@@ -29,9 +29,12 @@ def request(_):
         assert b"200 OK" in connection.makefile("rb").read()
 
 
-@pytest.mark.parametrize(("source", "options"), [("store", []), ("store", ["--preload"]), ("node", ["--preload"])])
-def test_gunicorn_recycles_its_workers(start, monkeypatch, epoch, tmp_path, source, options):
-    settings = {"STORE": "store", "WINDOW": "1h", "WITHIN": "0..4"} if source == "store" else {"NODE": "7"}
+@pytest.mark.parametrize("options", [[], ["--preload"]])
+@pytest.mark.parametrize("source", ["store", "node"])
+def test_gunicorn_recycles_its_workers(start, monkeypatch, tmp_path, source, options):
+    # With few slots in a tick, workers that did not share their node id's state would repeat each other.
+    shared = {"NODE": "7", "LAYOUT": "time:41,node:10,sequence:4"}
+    settings = {"STORE": "store", "WINDOW": "1h", "WITHIN": "0..4"} if source == "store" else shared
     for name, value in settings.items():
         monkeypatch.setenv(f"RIMEID_{name}", value)
     monkeypatch.setenv("HOME", str(tmp_path))

@@ -26,7 +26,9 @@ def test_the_readmes_example_prints_an_id_and_its_time(run, monkeypatch):
 
 
 def test_the_examples_run(run):
-    assert "WHERE id >= " in run("".join(EXAMPLES).replace("postgres://app@db/orders", "store"))
+    source = "".join(EXAMPLES).replace("postgres://app@db/orders", "store")
+    output = run("import pytest; sys.exit(pytest.main(['-s', sys.argv[1]]))", save(source))
+    assert "WHERE id >= " in output and "1 passed" in output
 
 
 def test_the_frameworks_examples_run(run):

@@ -47,9 +47,9 @@ def test_the_loop_runs_while_a_call_waits_and_a_cancelled_call_leaves_no_thread(
     asyncio.run(main())
 
 
-def test_tasks_share_a_generator(epoch):
+def test_tasks_share_a_generator():
     async def main():
-        with rimeid.Generator(node=1, layout="time:41,node:10,sequence:6", epoch=epoch) as ids:
+        with rimeid.Generator(node=1, layout="time:41,node:10,sequence:6") as ids:
             batches = await asyncio.gather(*(ids.take_async(2000) for _ in range(4)))
         with pytest.raises(rimeid.ClosedError):
             await ids.next_id_async()
