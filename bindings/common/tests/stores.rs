@@ -10,7 +10,7 @@ use std::process::Command;
 use rimeid::{Generator, Id, Layout, Lease, NodeState, store};
 use rimeid_servers::{Etcd, Kubernetes, MariaDb, Postgres, Redis, away_from_clusters};
 
-const PROGRAMS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/on-a-store");
+const PROGRAMS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/programs");
 
 fn is_shared_with_both_bindings(url: &str) {
     let lease = Lease::new(store::open(url).unwrap());
