@@ -3,7 +3,6 @@
 use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice;
-use std::sync::Arc;
 
 use rimeid_binding::{Error, Generator};
 
@@ -33,7 +32,7 @@ pub unsafe extern "C" fn rimeid_try_next_id(ids: *mut rimeid_generator, id: *mut
 unsafe fn issue(
     ids: *mut rimeid_generator,
     id: *mut u64,
-    otherwise: impl Fn(&Arc<Generator>) -> Result<u64, Error>,
+    otherwise: impl Fn(&Generator) -> Result<u64, Error>,
 ) -> c_int {
     // SAFETY: the callers' rule. A handle points to a `Generator`.
     if let Some(generator) = unsafe { ids.cast::<Generator>().as_ref() }
@@ -53,7 +52,7 @@ unsafe fn issue(
 unsafe fn issue_slowly(
     ids: *mut rimeid_generator,
     id: *mut u64,
-    call: impl Fn(&Arc<Generator>) -> Result<u64, Error>,
+    call: impl Fn(&Generator) -> Result<u64, Error>,
 ) -> c_int {
     run(|| {
         // SAFETY: the callers' rule.
