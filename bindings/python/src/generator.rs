@@ -12,7 +12,7 @@ use crate::exit;
 use crate::health::Health;
 use crate::layout::{Layout, Parts};
 use crate::values::{whole, with_keywords};
-use crate::waiting::{SLICE, detached, interruptibly};
+use crate::waiting::{SLICE, detached, interruptibly, is_python_ending};
 
 pub(crate) type Shared = Arc<rimeid_binding::Generator>;
 
@@ -207,8 +207,11 @@ impl Generator {
 
 impl Drop for Generator {
     fn drop(&mut self) {
-        // Dropping the shared generator would do the same, but with the GIL held.
-        if self.0.has_store() {
+        if is_python_ending() {
+            // The handler of the exit closes it, and bounds the wait for the store.
+            std::mem::forget(Arc::clone(&self.0));
+        } else if self.0.has_store() {
+            // Dropping the shared generator would do the same, but with the GIL held.
             Python::try_attach(|py| detached(py, || self.0.close()));
         }
     }

@@ -15,9 +15,12 @@ pub(crate) const SLICE: Duration = Duration::from_millis(20);
 /// Runs `job` without the GIL, unless Python is ending. A subinterpreter's thread that let the GIL go
 /// then would never get it back.
 pub(crate) fn detached<T: Send>(py: Python<'_>, job: impl FnOnce() -> T + Send) -> T {
+    if is_python_ending() { job() } else { py.detach(job) }
+}
+
+pub(crate) fn is_python_ending() -> bool {
     // SAFETY: it may be called at any time.
-    let is_ending = unsafe { pyo3::ffi::Py_IsInitialized() } == 0;
-    if is_ending { job() } else { py.detach(job) }
+    unsafe { pyo3::ffi::Py_IsInitialized() == 0 }
 }
 
 /// Runs `job` on a thread of its own. If the wait is interrupted, the job still runs to its end, and

@@ -179,6 +179,19 @@ def test_the_lease_is_given_back_though_a_thread_holds_on_to_the_generator(run, 
     assert leases() == {0: False}
 
 
+def test_a_child_that_is_still_waiting_for_its_lease_can_exit(run):
+    run("""
+        import time
+        ids = rimeid.Generator(store="store", node=1, window="24h")
+        if os.fork():
+            sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        try:
+            sys.exit(ids.try_next_id())
+        except rimeid.WouldWaitError:
+            time.sleep(0.2)
+    """)
+
+
 def test_any_handler_of_exit_still_gets_ids(run):
     output = run("""
         import atexit
