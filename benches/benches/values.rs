@@ -1,11 +1,9 @@
-//! Putting IDs together and taking them apart, their text forms beside ferroid's base32, and
+//! Putting IDs together and taking them apart, their text forms, and
 //! masking beside a UUID's text.
 
 use std::hint::black_box;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use ferroid::base32::Base32SnowExt;
-use ferroid::id::SnowflakeTwitterId;
 use rimeid::masked::{Keys, Masked};
 use rimeid::{Encoding, Id, Layout};
 
@@ -48,15 +46,6 @@ fn text(criterion: &mut Criterion) {
         )*};
     }
     forms!(Encoding::Decimal, Encoding::Hex, Encoding::Base32, Encoding::Base62);
-
-    let (theirs, text) = (SnowflakeTwitterId::from_raw(RAW), id.to_text(Encoding::Base32));
-    assert_eq!(theirs.encode().as_str(), text.as_str());
-    group.bench_function("encode base32, ferroid", |b| {
-        b.iter(|| _ = black_box(black_box(theirs).encode().as_str()));
-    });
-    group.bench_function("decode base32, ferroid", |b| {
-        b.iter(|| SnowflakeTwitterId::decode(black_box(text.as_str())).unwrap());
-    });
 }
 
 rimeid::scheme!(Order = Layout::DEFAULT);

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 /// A generator that threads can draw on.
 pub trait Contender: Sync + 'static {
     /// Its IDs: `u64` or `u128`.
@@ -48,6 +50,7 @@ impl<S> Number for rimeid::Id<S> {
 }
 
 /// How a generator is to be built.
+#[derive(Serialize, Deserialize)]
 pub struct Setup {
     /// Its node id.
     pub node: u16,
@@ -55,4 +58,6 @@ pub struct Setup {
     pub wide: bool,
     /// A folder for whatever it keeps across restarts.
     pub folder: PathBuf,
+    /// The path or URL of its store, if its entry [has one](crate::Entry::store).
+    pub store: String,
 }

@@ -1,13 +1,24 @@
 //! A generator's place in the comparison: its name, how to build it, and the parts it is in.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use crate::contender::{Contender, Setup};
+use crate::fault::Fault;
 use crate::loops::Loops;
 use crate::part::Part;
+use crate::program::Program;
+use crate::scene::Backend;
 use crate::table::{Cell, Row};
 
 type Build = dyn Fn(&Setup) -> Option<Box<dyn Loops>>;
+
+pub enum Source {
+    /// It is compiled into the harness.
+    Linked(Box<Build>),
+    /// It has this name in a program of its own.
+    Program(Rc<Program>, String),
+}
 
 /// A named way to build a [`Contender`].
 ///
@@ -15,13 +26,15 @@ type Build = dyn Fn(&Setup) -> Option<Box<dyn Loops>>;
 /// type.
 pub struct Entry {
     pub(crate) name: &'static str,
-    pub(crate) build: Box<Build>,
+    pub(crate) source: Source,
+    pub(crate) store: Option<Backend>,
+    spared: Vec<(Fault, &'static str)>,
     parts: &'static [Part],
     obstacles: Vec<(Part, &'static str)>,
     pub(crate) ids_per_tick: u32,
     pub(crate) tick: Duration,
     pub(crate) is_floor: bool,
-    highlighted: bool,
+    pub(crate) highlighted: bool,
 }
 
 impl Entry {
@@ -31,9 +44,15 @@ impl Entry {
         build: impl Fn(&Setup) -> Option<C> + 'static,
     ) -> Self {
         let build = Box::new(move |setup: &Setup| Some(Box::new(build(setup)?) as Box<dyn Loops>));
+        Self::from_source(name, Source::Linked(build))
+    }
+
+    pub(crate) fn from_source(name: &'static str, source: Source) -> Self {
         Self {
             name,
-            build,
+            source,
+            store: None,
+            spared: Vec::new(),
             parts: Part::ALL,
             obstacles: Vec::new(),
             ids_per_tick: 4096,
@@ -59,6 +78,11 @@ impl Entry {
         Self { ids_per_tick, tick, ..self }
     }
 
+    /// Gives it a store to lease its node id from, in [`Setup::store`], and so the faults of one.
+    pub fn store(self, backend: Backend) -> Self {
+        Self { store: Some(backend), ..self }
+    }
+
     /// Makes it stand out in the plots.
     pub fn highlight(self) -> Self {
         Self { highlighted: true, ..self }
@@ -69,13 +93,48 @@ impl Entry {
         Self { is_floor: true, ..self }
     }
 
+    pub(crate) fn unlimited(self) -> Self {
+        self.cannot(&[Part::Saturation], "its layout has no limit that calls can reach")
+    }
+
+    /// Keeps it from `fault`, where its cell says `why`.
+    pub(crate) fn spare(mut self, fault: Fault, why: &'static str) -> Self {
+        self.spared.push((fault, why));
+        self
+    }
+
+    pub(crate) fn spared(&self, fault: Fault) -> Option<&'static str> {
+        let given = self.spared.iter().find(|(other, _)| *other == fault).map(|(_, why)| *why);
+        given.or((fault.needs_store() && self.store.is_none()).then_some("no store"))
+    }
+
+    pub(crate) fn program(&self) -> Option<&Program> {
+        match &self.source {
+            Source::Linked(_) => None,
+            Source::Program(program, _) => Some(program),
+        }
+    }
+
+    pub(crate) fn language(&self) -> &str {
+        self.program().map_or("Rust", |program| &program.language)
+    }
+
+    /// Builds it in this process.
+    pub(crate) fn build(&self, setup: &Setup) -> Option<Box<dyn Loops>> {
+        match &self.source {
+            Source::Linked(build) => build(setup),
+            Source::Program(..) => None,
+        }
+    }
+
     pub(crate) fn takes_part(&self, part: Part) -> bool {
         self.parts.contains(&part) && self.obstacle(part).is_none()
     }
 
-    /// Why it cannot be in `part`, if it said so.
-    pub(crate) fn obstacle(&self, part: Part) -> Option<&'static str> {
-        self.obstacles.iter().find(|(other, _)| *other == part).map(|(_, why)| *why)
+    /// Why it cannot be in `part`, if it said so or its program is not built.
+    pub(crate) fn obstacle(&self, part: Part) -> Option<&str> {
+        let given = self.obstacles.iter().find(|(other, _)| *other == part).map(|(_, why)| *why);
+        given.or(self.program().filter(|_| self.parts.contains(&part)).and_then(Program::obstacle))
     }
 
     /// The most IDs that it can issue in `time`, which touches a tick at both ends.

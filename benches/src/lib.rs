@@ -5,6 +5,8 @@
 //!
 //! # Adding a generator
 //!
+//! The README has the protocol for a program in any language. For a crate:
+//!
 //! Implement [`Contender`], and add an [`Entry`] to the list that `main.rs` passes to [`run`]:
 //!
 //! ```no_run
@@ -33,12 +35,16 @@ mod counter;
 mod counting;
 mod entry;
 mod faketime;
+mod fault;
+mod headline;
 mod loops;
 mod measure;
 mod options;
 mod pace;
 mod part;
 mod plot;
+mod program;
+mod scene;
 mod seen;
 mod system;
 mod table;
@@ -55,11 +61,13 @@ pub use contender::{Contender, Number, Setup};
 pub use contenders::{entries, wide_layout};
 pub use entry::Entry;
 pub use part::Part;
+pub use scene::Backend;
 
 use crate::measure::Bench;
 use crate::options::Options;
 
-/// Runs the command line over `entries`. It fails if a generator repeated an ID while being timed.
+/// Runs the command line over `entries`. It fails if a generator repeated an ID while being timed,
+/// or if a contender's program could not be built or broke the protocol.
 ///
 /// Some parts start this program again to have one generator alone in a process, so `main` must
 /// reach this call with the same entries each time, and without building a generator on the way.
@@ -75,7 +83,8 @@ pub fn run(entries: &[Entry]) -> ExitCode {
 }
 
 fn compare(options: &Options, entries: &[Entry]) -> Result<(), Box<dyn Error>> {
-    let entries = options.pick(entries)?;
+    let programs = program::entries(&options.programs)?;
+    let entries = options.pick(entries.iter().chain(&programs).collect())?;
     if options.list {
         return Ok(writeln!(stdout(), "{}", entry::names(&entries).join("\n"))?);
     }
@@ -85,6 +94,7 @@ fn compare(options: &Options, entries: &[Entry]) -> Result<(), Box<dyn Error>> {
     }
     let out = &options.out;
     fs::create_dir_all(out).map_err(|why| format!("cannot create {}: {why}", out.display()))?;
+    bench.build_programs(out);
     let machine = system::describe();
     writeln!(stdout(), "{machine}\n")?;
 
@@ -96,14 +106,24 @@ fn compare(options: &Options, entries: &[Entry]) -> Result<(), Box<dyn Error>> {
             tables.push(table);
         }
     }
-    if options.targets {
-        let targets = targets::judge(&tables);
-        writeln!(stdout(), "{targets}")?;
-        tables.push(targets);
+    headline::plotted(&tables).map_or(Ok(()), |table| plot::draw(&table, out))?;
+    for table in [headline::table(&tables), targets::judge(&tables)] {
+        if !table.is_empty() {
+            writeln!(stdout(), "{table}")?;
+            tables.push(table);
+        }
     }
 
+    let report: String =
+        tables.iter().map(|table| format!("{table}\n{}", plot::link(table))).collect();
+    fs::write(out.join("report.md"), format!("{machine}\n\n{report}"))?;
     let results = serde_json::json!({ "machine": machine, "tables": tables });
     fs::write(out.join("results.json"), format!("{results:#}\n"))?;
-    writeln!(stdout(), "{}. JSON and plots are in {}.", bench.verdict()?, out.display())?;
+    writeln!(
+        stdout(),
+        "{}. The report, JSON and plots are in {}.",
+        bench.verdict()?,
+        out.display()
+    )?;
     Ok(())
 }

@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ValueEnum;
+
 use crate::entry::{self, Entry};
-use crate::pace::{Between, Gap, Pace, SHORTEST_SLEEP};
+use crate::fault::Fault;
+use crate::headline;
+use crate::pace::{Between, Gap, Pace};
 use crate::part::Part;
 
 /// Compare ID generators: single calls, tight loops, saturation, idling and faults
@@ -19,6 +23,15 @@ pub struct Options {
     /// Take each --only as a whole name
     #[arg(long, requires = "only")]
     exact: bool,
+    /// Run only the generators in these languages, such as rust or python
+    #[arg(long, value_delimiter = ',')]
+    languages: Vec<String>,
+    /// Run only the generators and parts that rimeid's README and targets need
+    #[arg(long, conflicts_with_all = ["only", "languages"])]
+    headline: bool,
+    /// Also enter the contenders that this file names; it may be given several times
+    #[arg(long, value_name = "FILE")]
+    pub programs: Vec<PathBuf>,
     /// Print the generators' names and stop
     #[arg(long)]
     pub list: bool,
@@ -26,29 +39,51 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', value_parser = gap, default_value = "1us,0.1ms,2ms,10ms")]
     gaps: Vec<Gap>,
     /// What the thread does during those gaps
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "busy,asleep")]
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "busy,asleep,work")]
     between: Vec<Between>,
+    /// Bring about only these faults
+    #[arg(long, value_enum, value_delimiter = ',')]
+    faults: Vec<Fault>,
     /// Rounds of the latency part; each times at least 25 calls at each gap
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
     pub rounds: u16,
     /// One short round of everything: it shows that all works, and the figures mean nothing
     #[arg(long)]
     pub brief: bool,
-    /// Also judge rimeid's own targets
-    #[arg(long)]
-    pub targets: bool,
-    /// Where to write results.json and the plots
+    /// Where to write report.md, results.json and the plots, and to build the programs
     #[arg(long, value_name = "FOLDER", default_value = "target/harness")]
     pub out: PathBuf,
 }
 
 impl Options {
     pub fn runs(&self, part: Part) -> bool {
-        self.parts.is_empty() || self.parts.contains(&part)
+        let in_headline =
+            matches!(part, Part::Latency | Part::Cost | Part::Saturation | Part::Faults);
+        if self.parts.is_empty() {
+            in_headline || !self.headline
+        } else {
+            self.parts.contains(&part)
+        }
     }
 
-    /// The entries that `--only` asks for.
-    pub fn pick<'a>(&self, entries: &'a [Entry]) -> Result<Vec<&'a Entry>, String> {
+    pub fn faults(&self) -> Vec<Fault> {
+        let is_wanted = |fault: &Fault| self.faults.is_empty() || self.faults.contains(fault);
+        Fault::value_variants().iter().copied().filter(is_wanted).collect()
+    }
+
+    /// The entries that `--languages`, `--headline` and `--only` ask for.
+    pub fn pick<'a>(&self, mut entries: Vec<&'a Entry>) -> Result<Vec<&'a Entry>, String> {
+        let is_in = |entry: &Entry, language: &str| entry.language().eq_ignore_ascii_case(language);
+        let is_unknown = |language: &&String| !entries.iter().any(|entry| is_in(entry, language));
+        if let Some(language) = self.languages.iter().find(is_unknown) {
+            return Err(format!("no generator is in \"{language}\"; --list prints the names"));
+        }
+        entries.retain(|entry| {
+            self.languages.is_empty()
+                || self.languages.iter().any(|language| is_in(entry, language))
+        });
+        entries.retain(|entry| !self.headline || headline::needs(entry.name));
+
         let matches = |entry: &Entry, text: &str| {
             if self.exact { entry.name == text } else { entry.name.contains(text) }
         };
@@ -60,7 +95,7 @@ impl Options {
         let is_wanted = |entry: &&Entry| {
             self.only.is_empty() || self.only.iter().any(|text| matches(entry, text))
         };
-        let picked: Vec<_> = entries.iter().filter(is_wanted).collect();
+        let picked: Vec<_> = entries.into_iter().filter(is_wanted).collect();
         entry::validate(&picked)?;
         Ok(picked)
     }
@@ -70,15 +105,17 @@ impl Options {
         let mut gaps = self.gaps.clone();
         gaps.sort();
         gaps.dedup();
-        let ways = [Between::Busy, Between::Asleep].into_iter();
+        let ways = Between::value_variants().iter().copied();
         let paces: Vec<_> = ways
             .filter(|between| self.between.contains(between))
             .flat_map(|between| gaps.iter().map(move |&gap| Pace { gap, between }))
-            .filter(|pace| pace.between == Between::Busy || pace.gap.0 >= SHORTEST_SLEEP)
+            .filter(|pace| pace.gap >= pace.between.shortest())
             .collect();
         if paces.is_empty() {
-            let shortest = Gap(SHORTEST_SLEEP);
-            return Err(format!("a thread cannot sleep for under {shortest}; use --between busy"));
+            let [sleep, work] = [Between::Asleep, Between::Work].map(Between::shortest);
+            return Err(format!(
+                "a thread cannot sleep for under {sleep}, or work for under {work}; use --between busy"
+            ));
         }
         Ok(paces)
     }

@@ -16,12 +16,21 @@ const HIGHLIGHTED: RGBColor = RGBColor(0x1f, 0x6f, 0xb4);
 const OTHERS: RGBColor = RGBColor(0x9a, 0x9a, 0x9a);
 const FONT: (&str, u32) = ("sans-serif", 16);
 /// The width that the rows' names take, in pixels.
-const NAMES: u32 = 290;
+const NAMES: u32 = 330;
+
+/// The Markdown that shows what [`draw`] writes for `table`, from the same folder.
+pub fn link(table: &Table) -> String {
+    let is_drawn = !matches!(table.plot, Plot::None) && table.rows.iter().any(has_figures);
+    if is_drawn { format!("![{}]({}.svg)\n\n", table.title, table.key) } else { String::new() }
+}
+
+fn has_figures(row: &Row) -> bool {
+    row.cells.iter().any(|cell| cell.number().is_some())
+}
 
 /// Writes the table's plot, if it has one and there is a figure to show.
 pub fn draw(table: &Table, folder: &Path) -> Drawn {
-    let has_figures = |row: &&Row| row.cells.iter().any(|cell| cell.number().is_some());
-    let rows: Vec<&Row> = table.rows.iter().filter(has_figures).collect();
+    let rows: Vec<&Row> = table.rows.iter().filter(|row| has_figures(row)).collect();
     let height = 100 + 24 * rows.len() as u32;
     let size = match &table.plot {
         _ if rows.is_empty() => return Ok(()),

@@ -1,6 +1,15 @@
 //! Checking that what was timed was unique.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use crate::contender::Number;
+
+/// A printed ID as a number: its value if it is decimal, or else 128 bits of hash.
+pub fn number(word: &str) -> u128 {
+    let hash =
+        |half: u8| u128::from(BuildHasherDefault::<DefaultHasher>::new().hash_one((half, word)));
+    word.parse().unwrap_or_else(|_| hash(0) << 64 | hash(1))
+}
 
 /// Every ID seen, as runs of consecutive values.
 #[derive(Default)]

@@ -4,15 +4,19 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::fault::Harm;
+
 #[derive(Clone, Serialize)]
 #[serde(untagged)]
 pub enum Cell {
     Number(f64),
     Text(String),
+    Harm(Harm),
     /// A measurement that did not come about. The row's note says why.
     Missing,
 }
 
+#[derive(Clone)]
 pub enum Plot {
     None,
     /// A bar for each row, of the first column.
@@ -23,13 +27,14 @@ pub enum Plot {
     Rates(Vec<Panel>),
 }
 
+#[derive(Clone)]
 pub struct Panel {
     pub title: String,
     /// Each point's calls a second, and the column that holds its value.
     pub points: Vec<(f64, usize)>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Row {
     pub name: String,
     pub cells: Vec<Cell>,
@@ -52,7 +57,7 @@ impl Row {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Table {
     /// Names the plot's file.
     pub key: &'static str,
@@ -85,11 +90,13 @@ impl Table {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
+}
 
-    pub fn get(&self, row: &str, column: &str) -> Option<&Cell> {
-        let row = self.rows.iter().find(|other| other.name == row)?;
-        row.cells.get(self.columns.iter().position(|name| name == column)?)
-    }
+/// The cell of `row` and `column` in the table with this `key`.
+pub fn find<'a>(tables: &'a [Table], key: &str, row: &str, column: &str) -> Option<&'a Cell> {
+    let table = tables.iter().find(|table| table.key == key)?;
+    let row = table.rows.iter().find(|other| other.name == row)?;
+    row.cells.get(table.columns.iter().position(|name| name == column)?)
 }
 
 impl Cell {
@@ -108,6 +115,7 @@ impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&match self {
             Self::Text(text) => text.clone(),
+            Self::Harm(harm) => harm.to_string(),
             Self::Missing => "–".into(),
             Self::Number(number) if *number >= 200.0 || number.fract() == 0.0 => {
                 format!("{number:.0}")

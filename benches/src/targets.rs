@@ -3,65 +3,59 @@
 //! A target is left out if the run lacks one of its generators or parts. A target whose figure is
 //! missing from its row is marked as not measured.
 
+use crate::contenders::names::{
+    ANCHORED, BASIC, CACHED, COARSE, DIRECT, FERROID_READ, FERROID_WRITE, GLOBAL, HANDLE, NOW_V7,
+    READ, TSC_AND_CAS, UUID, WRITE,
+};
 use crate::measure::latency;
-use crate::pace::{Between, Gap};
-use crate::table::{Cell, Plot, Row, Table};
+use crate::pace::{Between, Gap, Pace};
+use crate::table::{self, Cell, Plot, Row, Table};
 
-const DEFAULT: &str = "rimeid";
-const ANCHORED: &str = "rimeid, anchored";
-const FERROID: &str = "ferroid atomic";
-const SNOWFLAKE_ME: &str = "snowflake_me";
-
-/// Single calls: a generator, what it is set against, the percentile, and the highest ratio allowed.
-const SINGLE_CALLS: [(&str, &str, f64, f64); 11] = [
-    (DEFAULT, SNOWFLAKE_ME, 50.0, 0.6),
-    (DEFAULT, SNOWFLAKE_ME, 99.0, 0.8),
-    (ANCHORED, SNOWFLAKE_ME, 50.0, 0.3),
-    (ANCHORED, FERROID, 50.0, 1.5),
-    ("rimeid, leased", DEFAULT, 50.0, 1.3),
-    ("rimeid in a static", DEFAULT, 50.0, 1.3),
-    ("rimeid sharded", DEFAULT, 50.0, 1.3),
-    ("rimeid, anchored, leased", ANCHORED, 50.0, 1.3),
-    ("rimeid in a static, anchored", ANCHORED, 50.0, 1.3),
-    ("rimeid sharded, anchored", ANCHORED, 50.0, 1.3),
-    ("rimeid UUIDv7, anchored", "uuid now_v7", 50.0, 0.35),
+/// The paces of a service that asks for one ID in a request.
+pub const RARE_CALLS: [Pace; 4] = [
+    Pace { gap: Gap::micros(2_000), between: Between::Asleep },
+    Pace { gap: Gap::micros(10_000), between: Between::Asleep },
+    Pace { gap: Gap::micros(2_000), between: Between::Work },
+    Pace { gap: Gap::micros(10_000), between: Between::Work },
 ];
 
-/// Other ratios: the table and its column, then as above.
-const RATIOS: [(&str, &str, &str, &str, f64); 8] = [
-    ("instructions", "within a tick", ANCHORED, FERROID, 1.0),
-    ("instructions", "opening a tick", ANCHORED, FERROID, 1.0),
-    ("instructions", "opening a tick", DEFAULT, FERROID, 2.0),
-    ("cost", "ns", DEFAULT, "floor: TSC read", 1.1),
-    ("cost", "ns", ANCHORED, "floor: TSC read", 1.1),
-    ("cost", "ns", "rimeid, coarse", FERROID, 1.0),
-    ("cost", "ns", "rimeid handle, coarse", "ferroid basic", 1.0),
-    ("cost", "ns", "rimeid ULID handle, coarse", "ferroid ULID, per thread", 1.0),
+/// A generator, what it is set against, and the highest ratio allowed.
+type Ratio = (&'static str, &'static str, f64);
+
+const SINGLE_CALLS: [Ratio; 3] =
+    [(GLOBAL, DIRECT, 0.55), (ANCHORED, CACHED, 1.15), (UUID, NOW_V7, 0.3)];
+
+const TIGHT_LOOPS: [Ratio; 5] = [
+    (GLOBAL, TSC_AND_CAS, 1.1),
+    (COARSE, CACHED, 1.0),
+    (HANDLE, BASIC, 1.0),
+    (WRITE, FERROID_WRITE, 1.0),
+    (READ, FERROID_READ, 1.0),
 ];
+
+/// The generators that the targets name.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SINGLE_CALLS.into_iter().chain(TIGHT_LOOPS).flat_map(|(ours, peer, _)| [ours, peer])
+}
 
 struct Results<'a>(&'a [Table]);
 
 impl Results<'_> {
     /// It is NaN if the cell is empty.
     fn get(&self, key: &str, row: &str, column: &str) -> Option<f64> {
-        let table = self.0.iter().find(|table| table.key == key)?;
-        Some(table.get(row, column)?.number().unwrap_or(f64::NAN))
+        Some(table::find(self.0, key, row, column)?.number().unwrap_or(f64::NAN))
     }
 
     fn ratio(&self, key: &str, above: &str, below: &str, column: &str) -> Option<f64> {
         Some(self.get(key, above, column)? / self.get(key, below, column)?)
     }
 
-    /// The geometric mean over gaps of 2 and 10 ms, busy and asleep.
-    fn ratio_of_single_calls(&self, above: &str, below: &str, percentile: f64) -> Option<f64> {
-        let mut product = 1.0;
-        for between in [Between::Busy, Between::Asleep] {
-            for gap in [Gap::micros(2_000), Gap::micros(10_000)] {
-                let column = latency::column(gap, percentile);
-                product *= self.ratio(latency::key(between), above, below, &column)?;
-            }
-        }
-        Some(product.powf(0.25))
+    /// The geometric mean of the medians' ratios.
+    fn ratio_of_rare_calls(&self, above: &str, below: &str) -> Option<f64> {
+        let ratios = RARE_CALLS.map(|Pace { gap, between }| {
+            self.ratio(latency::key(between), above, below, &latency::column(gap, 50.0))
+        });
+        Some(ratios.into_iter().product::<Option<f64>>()?.powf(1.0 / ratios.len() as f64))
     }
 }
 
@@ -76,20 +70,26 @@ pub fn judge(tables: &[Table]) -> Table {
         };
         table.push(Row::new(&name, [cell, Cell::Number(most), Cell::Text(met.into())]));
     };
-    for (ours, peer, percentile, most) in SINGLE_CALLS {
-        let ratio = results.ratio_of_single_calls(ours, peer, percentile);
-        add(format!("single calls, p{percentile}: {ours} / {peer}"), ratio, most);
-    }
-    for (key, column, ours, peer, most) in RATIOS {
+    for (ours, peer, most) in SINGLE_CALLS {
         add(
-            format!("{key}, {column}: {ours} / {peer}"),
-            results.ratio(key, ours, peer, column),
+            format!("single calls: {ours} / {peer}"),
+            results.ratio_of_rare_calls(ours, peer),
             most,
         );
     }
-    let empty = results.get("saturation", DEFAULT, "1 thread").map(|filled| 100.0 - filled);
+    for (ours, peer, most) in TIGHT_LOOPS {
+        add(format!("tight loop: {ours} / {peer}"), results.ratio("cost", ours, peer, "ns"), most);
+    }
+    let empty = results.get("saturation", GLOBAL, "1 thread").map(|filled| 100.0 - filled);
     add("at the limit: slots left empty, %".into(), empty, 1.0);
-    add("at the limit: CPU, %".into(), results.get("saturation-cpu", DEFAULT, "1 thread"), 15.0);
+    add("at the limit: CPU, %".into(), results.get("saturation-cpu", GLOBAL, "1 thread"), 15.0);
+    if cfg!(all(target_arch = "x86_64", not(target_feature = "ssse3"))) {
+        table.remarks.push(
+            "ferroid's base 32 lacks its intrinsics in this build. For those, set RUSTFLAGS to \
+             -Ctarget-feature=+ssse3."
+                .into(),
+        );
+    }
     table
 }
 
@@ -98,12 +98,12 @@ mod tests {
     use super::*;
 
     /// What the first target says to a p50 at 2 and 10 ms, where the peer takes 100 ns.
-    fn judged(name: &str, busy: [Option<f64>; 2], asleep: [Option<f64>; 2]) -> Vec<String> {
-        let tables = [(Between::Busy, busy), (Between::Asleep, asleep)].map(|(between, cells)| {
+    fn judged(name: &str, work: [Option<f64>; 2], asleep: [Option<f64>; 2]) -> Vec<String> {
+        let tables = [(Between::Work, work), (Between::Asleep, asleep)].map(|(between, cells)| {
             let columns = ["2 ms p50", "10 ms p50"];
             let mut table = Table::new(latency::key(between), "", columns, Plot::None);
             table.push(Row::new(name, cells.map(Cell::from)));
-            table.push(Row::new(SNOWFLAKE_ME, [100.0; 2].map(Cell::Number)));
+            table.push(Row::new(DIRECT, [100.0; 2].map(Cell::Number)));
             table
         });
         judge(&tables).rows.iter().flat_map(|row| &row.cells).map(Cell::to_string).collect()
@@ -111,14 +111,14 @@ mod tests {
 
     #[test]
     fn the_geometric_mean_decides() {
-        let judged = |busy: [f64; 2]| judged(DEFAULT, busy.map(Some), [Some(50.0); 2]);
-        assert_eq!(judged([12.5, 200.0]), ["0.50", "0.60", "yes"]);
-        assert_eq!(judged([200.0, 200.0]), ["1", "0.60", "NO"]);
+        let judged = |work: [f64; 2]| judged(GLOBAL, work.map(Some), [Some(50.0); 2]);
+        assert_eq!(judged([12.5, 200.0]), ["0.50", "0.55", "yes"]);
+        assert_eq!(judged([200.0, 200.0]), ["1", "0.55", "NO"]);
     }
 
     #[test]
     fn a_missing_figure_does_not_meet_its_target() {
-        assert_eq!(judged(DEFAULT, [Some(1.0), None], [Some(1.0); 2])[2], "not measured");
+        assert_eq!(judged(GLOBAL, [Some(1.0), None], [Some(1.0); 2])[2], "not measured");
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 use std::hint::black_box;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
@@ -11,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use crate::contender::Setup;
 use crate::counting::allocations;
 use crate::entry::Entry;
-use crate::faketime;
 use crate::loops::Loops;
 use crate::pace::Schedule;
 use crate::part::Part;
@@ -30,12 +28,30 @@ pub enum Task {
     /// Makes this many pairs of calls for callgrind to count.
     Counted(usize),
     Idle,
+    Duty(Duty),
+}
+
+/// The protocol's tasks that go on until the process is killed.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Duty {
     Issue,
     Rebuild,
     Fork,
-    StepBack,
-    StepForward,
-    Restart,
+}
+
+impl Duty {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Issue => "issue",
+            Self::Rebuild => "rebuild",
+            Self::Fork => "fork",
+        }
+    }
+
+    /// How many processes issue IDs.
+    pub fn processes(self) -> usize {
+        if self == Self::Fork { 2 } else { 1 }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +60,7 @@ pub struct Request {
     pub name: String,
     pub part: Part,
     pub task: Task,
-    pub folder: PathBuf,
+    pub setup: Setup,
 }
 
 /// The answer to [`Task::Paced`].
@@ -58,43 +74,26 @@ pub struct Timings {
 /// The answer to [`Task::Idle`]: µs to the first ID, wake-ups a second, and allocations.
 pub type IdleFigures = [f64; 3];
 
-/// The file that holds the wall clock's offset for the children in `folder`.
-pub fn clock_file(folder: &Path) -> PathBuf {
-    folder.join("clock")
-}
-
 /// If this process is a child, does its task and exits without dropping the generator.
 pub fn serve(entries: &[Entry]) {
     let Ok(request) = env::var(VARIABLE) else { return };
-    let Request { name, part, task, folder } =
+    let Request { name, part, task, setup } =
         serde_json::from_str(&request).expect("the parent wrote it");
     let is_meant = |entry: &&Entry| entry.name == name && entry.takes_part(part);
     let entry = entries.iter().find(is_meant).expect("the parent has it");
-    let (setup, start) = (Setup { node: 1, wide: false, folder }, Instant::now());
-    let Some(generator) = (entry.build)(&setup) else {
-        println!("{NOT_BUILT}");
-        process::exit(0)
-    };
-    let step_through = |offsets: &[f64]| {
-        let next = &mut *generator.untimed();
-        for offset in offsets {
-            faketime::shift_clock(&clock_file(&setup.folder), *offset).expect("a writable folder");
-            issue(next, 100);
-        }
+    let start = Instant::now();
+    let build = || {
+        let Some(generator) = entry.build(&setup) else {
+            println!("{NOT_BUILT}");
+            process::exit(0)
+        };
+        &*Box::leak(generator)
     };
     match task {
-        Task::Paced(schedule) => paced(&*generator, &schedule),
-        Task::Counted(pairs) => counted(entry, &mut *generator.untimed(), pairs),
-        Task::Idle => idle(start, &mut *generator.untimed()),
-        Task::Issue | Task::Restart => issue(&mut *generator.untimed(), 300),
-        Task::Fork => fork(&mut *generator.untimed()),
-        Task::StepBack => step_through(&[0.0, -0.05, -3600.0]),
-        Task::StepForward => step_through(&[0.0, 3600.0]),
-        Task::Rebuild => {
-            print(generator.untimed()());
-            drop(generator);
-            (1..100).for_each(|_| print((entry.build)(&setup).and_then(|ids| ids.untimed()())));
-        }
+        Task::Paced(schedule) => paced(build(), &schedule),
+        Task::Counted(pairs) => counted(entry, &mut *build().untimed(), pairs),
+        Task::Idle => idle(start, &mut *build().untimed()),
+        Task::Duty(duty) => on_duty(entry, &setup, duty),
     }
     process::exit(0);
 }
@@ -107,7 +106,7 @@ fn answer(figures: &impl Serialize) {
 fn paced(generator: &dyn Loops, schedule: &Schedule) {
     let run = generator.paced(schedule);
     if run.failed {
-        return print(None);
+        return println!("{REFUSED}");
     }
     let (ids, duplicates) = (run.ids.count, run.ids.duplicates());
     answer(&Timings { call_nanos: run.call_nanos, ids, duplicates });
@@ -135,34 +134,40 @@ fn counted(entry: &Entry, next: Next, pairs: usize) {
         (0..run).for_each(|_| issued &= next().is_some());
         issued &= counted_call(black_box(&mut *next));
     }
-    if issued { answer(&()) } else { print(None) }
+    if issued { answer(&()) } else { println!("{REFUSED}") }
 }
 
 type Next<'a> = &'a mut dyn FnMut() -> Option<u128>;
 
-/// Each line is one write, so that the lines of two processes do not mix.
-fn print(id: Option<u128>) {
-    let line = id.map_or(format!("{REFUSED}\n"), |id| format!("{id}\n"));
-    io::stdout().write_all(line.as_bytes()).expect("the output is a file");
+/// Prints a line of up to `calls` IDs. It is one write, so that two processes' lines do not mix.
+fn print(next: Next, calls: usize) {
+    let ids: String = (0..calls).map_while(|_| next()).map(|id| format!(" {id}")).collect();
+    let line = format!("{}{ids}\n", process::id());
+    io::stdout().write_all(line.as_bytes()).expect("the harness is reading");
 }
 
 /// Prints 20 IDs about every millisecond, which even the slowest layout holds.
-fn issue(next: Next, millis: u32) {
-    for _ in 0..millis {
-        (0..20).for_each(|_| print(next()));
-        thread::sleep(Duration::from_millis(1));
-    }
-}
-
-/// Parent and child each go on for more IDs than one tick holds.
-fn fork(next: Next) {
-    print(next());
-    // SAFETY: the child only generates, prints and exits; a hang in it is what is looked for.
-    let (child, mut status) = (unsafe { libc::fork() }, 0);
-    issue(next, 250);
-    // SAFETY: `status` is writable.
-    if child > 0 && unsafe { libc::waitpid(child, &mut status, 0) } == child && status != 0 {
-        process::exit(1);
+fn on_duty(entry: &Entry, setup: &Setup, duty: Duty) -> ! {
+    let rest = || thread::sleep(Duration::from_millis(1));
+    loop {
+        print(&mut || None, 0);
+        let Some(generator) = entry.build(setup) else {
+            rest();
+            continue;
+        };
+        let next = &mut *generator.untimed();
+        if duty == Duty::Fork {
+            print(next, 1);
+            // SAFETY: the child only generates and prints; a hang in it is what is looked for.
+            unsafe { libc::fork() };
+        }
+        print(next, 20);
+        if duty != Duty::Rebuild {
+            loop {
+                rest();
+                print(next, 20);
+            }
+        }
     }
 }
 

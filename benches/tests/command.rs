@@ -20,7 +20,8 @@ fn an_exact_name_picks_one_generator() {
 
 #[test]
 fn bad_input_gets_a_clear_error() {
-    let cases: [(&[&str], &str); 4] = [
+    let cases: [(&[&str], &str); 5] = [
+        (&["--languages", "cobol"], "no generator is in \"cobol\""),
         (&["--only", "rimeid", "--only", "nobody"], "no generator's name holds \"nobody\""),
         (&["--gaps", "2"], "a gap is a time from 100ns to 1s"),
         (&["--gaps", "0ms"], "a gap is a time from 100ns to 1s"),
@@ -35,7 +36,8 @@ fn bad_input_gets_a_clear_error() {
 #[test]
 fn a_row_says_why_it_has_no_figures() {
     let parts = "latency,instructions,system-calls,cost";
-    let tables = run(&["--parts", parts, "--gaps", "1us", "--only", "sonyflake"]).unwrap();
+    let tables =
+        run(&["--parts", parts, "--gaps", "1us", "--exact", "--only", "sonyflake"]).unwrap();
     let rows: Vec<_> = tables.lines().filter(|line| line.starts_with("| sonyflake")).collect();
     let reasons = [
         "holds only 256 IDs in 10ms",

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
 
+use super::names;
 use crate::contender::Contender;
 use crate::entry::Entry;
 use crate::part::Part::{Cost, Instructions, Latency, Throughput};
@@ -16,6 +17,9 @@ pub fn entries() -> Vec<Entry> {
             .only(&[Instructions, Cost, Throughput])
             .floor(),
         Entry::new("floor: CAS", |_| Some(Cas::default())).only(&[Cost, Throughput]).floor(),
+        Entry::new(names::TSC_AND_CAS, |_| Some(TscAndCas(quanta::Clock::new(), Cas::default())))
+            .only(&[Cost, Throughput])
+            .floor(),
         Entry::new("floor: counting loop", |_| Some(Counting)).only(&[Cost]).floor(),
         Entry::new("floor: the timer alone", |_| Some(Counting)).only(&[Latency]).floor(),
         Entry::new("floor: an empty call", |_| Some(Counting)).only(&[Instructions]).floor(),
@@ -38,6 +42,20 @@ impl Contender for Cas {
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
         || self.0.fetch_update(Relaxed, Relaxed, |count| Some(count + 1)).ok()
+    }
+}
+
+/// All that a shared generator must do if it looks at the time in each call.
+struct TscAndCas(quanta::Clock, Cas);
+
+impl Contender for TscAndCas {
+    type Id = u64;
+
+    fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        || {
+            let now = self.0.raw();
+            self.1.0.fetch_update(Relaxed, Relaxed, |last| Some(now.max(last + 1))).ok()
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 //! The generators that the harness comes with.
 
 mod floors;
+mod global;
+pub mod names;
 mod ours;
 mod peers;
+mod text;
 mod wide;
 
 use std::sync::LazyLock;
@@ -10,15 +13,22 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use rimeid::Layout;
 
-use crate::contender::Setup;
+use crate::contender::{Contender, Number, Setup};
 use crate::entry::Entry;
 
 /// rimeid in each of its modes, its peers, and the floors.
 pub fn entries() -> Vec<Entry> {
-    [floors::entries(), ours::entries(), peers::entries(), wide::entries()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        floors::entries(),
+        global::entries(),
+        ours::entries(),
+        peers::entries(),
+        wide::entries(),
+        text::entries(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// A layout with 24 bits of sequence, which nothing fills. That leaves 49 days of time, so its
@@ -34,4 +44,15 @@ pub fn wide_layout() -> Layout {
 
 fn layout(setup: &Setup) -> Layout {
     if setup.wide { wide_layout() } else { Layout::DEFAULT }
+}
+
+/// A generator that is one function for all threads.
+struct Function<F>(F);
+
+impl<I: Number, F: Fn() -> Option<I> + Sync + 'static> Contender for Function<F> {
+    type Id = I;
+
+    fn caller(&self, _: u16) -> impl FnMut() -> Option<I> {
+        &self.0
+    }
 }

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use rimeid::scheme::Dynamic;
-use rimeid::store::Directory;
-use rimeid::{Builder, Clock, Error, Generator, Global, Id, Lease, Local, Sharded};
+use rimeid::{Builder, Clock, Error, Generator, Id, Lease, Local, Sharded};
 
 use crate::contender::{Contender, Setup};
 use crate::entry::Entry;
 use crate::part::Part::{
     self, Cost, Faults, Idle, Instructions, Latency, Saturation, SystemCalls, Throughput,
 };
+use crate::scene::Backend;
 
 pub fn entries() -> Vec<Entry> {
     let single = |name, builder: Configure| Entry::new(name, move |s| builder(s).build().ok());
@@ -18,6 +18,9 @@ pub fn entries() -> Vec<Entry> {
         |name, builder: Configure| Entry::new(name, move |s| builder(s).build_sharded().ok());
     let handle = |name, builder: Configure| {
         Entry::new(name, move |setup| builder(setup).build().ok().map(Handles))
+    };
+    let leased = |name, builder: Configure| {
+        Entry::new(name, move |s| builder(s).lease(lease(s)?).build().ok()).store(Backend::Folder)
     };
     let nodes = |name, count: u32| {
         Entry::new(name, move |setup| plain(setup).nodes(1..=count.into()).build_sharded().ok())
@@ -29,7 +32,7 @@ pub fn entries() -> Vec<Entry> {
         single("rimeid", plain),
         Entry::new("rimeid, behind a call", |setup| plain(setup).build().ok().map(BehindACall))
             .only(&[Cost]),
-        single("rimeid, leased", leased).only(&[
+        leased("rimeid, leased", any_node).only(&[
             Latency,
             Instructions,
             SystemCalls,
@@ -37,15 +40,12 @@ pub fn entries() -> Vec<Entry> {
             Idle,
             Faults,
         ]),
-        Entry::new("rimeid in a static", |setup| InAStatic::<0>::set(plain(setup)))
-            .only(one_thread),
+        leased("rimeid, leased on Redis", any_node)
+            .store(Backend::Redis)
+            .only(&[Saturation, Idle, Faults]),
         single("rimeid, anchored", anchored),
-        single("rimeid, anchored, leased", |setup| leased(setup).clock(Clock::anchored()))
-            .only(one_thread),
-        Entry::new("rimeid in a static, anchored", |setup| InAStatic::<1>::set(anchored(setup)))
-            .only(one_thread),
         single("rimeid, coarse", coarse),
-        single("rimeid, coarse, leased", coarse_leased).only(one_thread),
+        leased("rimeid, coarse, leased", |s| any_node(s).clock(Clock::coarse())).only(one_thread),
         single("rimeid, system clock", |setup| plain(setup).clock(Clock::system()))
             .only(one_thread),
         sharded("rimeid sharded", plain).only(&[
@@ -57,7 +57,9 @@ pub fn entries() -> Vec<Entry> {
             Saturation,
             Idle,
         ]),
-        sharded("rimeid sharded, leased", leased).only(one_thread),
+        Entry::new("rimeid sharded, leased", |s| any_node(s).lease(lease(s)?).build_sharded().ok())
+            .store(Backend::Folder)
+            .only(one_thread),
         sharded("rimeid sharded, anchored", anchored).only(one_thread),
         sharded("rimeid sharded, coarse", coarse).only(&[
             Latency,
@@ -71,15 +73,10 @@ pub fn entries() -> Vec<Entry> {
         nodes("rimeid, 8 node ids", 8),
         handle("rimeid handle", plain).only(one_thread),
         handle("rimeid handle, coarse", coarse),
-        handle("rimeid handle, coarse, leased", coarse_leased).only(one_thread),
         Entry::new("rimeid handle, coarse, behind a call", |setup| {
             coarse(setup).build().ok().map(HandleBehindACall)
         })
         .only(&[Cost]),
-        Entry::new("rimeid handle in a static", |setup| {
-            InAStatic::<2>::set(coarse(setup)).map(|_| HandleInAStatic)
-        })
-        .cannot(&[Saturation, Faults], "a static is set once, so it cannot be built again"),
         Entry::new("rimeid fill", |setup| plain(setup).build().ok().map(Fill)).only(&[Cost]),
     ];
     entries.map(Entry::highlight).into()
@@ -87,8 +84,12 @@ pub fn entries() -> Vec<Entry> {
 
 type Configure = fn(&Setup) -> Builder<Dynamic>;
 
+fn any_node(setup: &Setup) -> Builder<Dynamic> {
+    Generator::builder().layout(super::layout(setup))
+}
+
 fn plain(setup: &Setup) -> Builder<Dynamic> {
-    Generator::builder().layout(super::layout(setup)).node(setup.node.into())
+    any_node(setup).node(setup.node.into())
 }
 
 fn anchored(setup: &Setup) -> Builder<Dynamic> {
@@ -99,14 +100,8 @@ fn coarse(setup: &Setup) -> Builder<Dynamic> {
     plain(setup).clock(Clock::coarse())
 }
 
-/// The window is short, so that waiting out a dead holder does not count as a hang.
-fn leased(setup: &Setup) -> Builder<Dynamic> {
-    let lease = Lease::new(Directory::new(setup.folder.join("store")));
-    plain(setup).lease(lease.window(Duration::from_secs(1)))
-}
-
-fn coarse_leased(setup: &Setup) -> Builder<Dynamic> {
-    leased(setup).clock(Clock::coarse())
+pub fn lease(setup: &Setup) -> Option<Lease> {
+    Some(Lease::new(rimeid::store::open(&setup.store).ok()?))
 }
 
 impl Contender for Generator<Dynamic> {
@@ -164,36 +159,6 @@ impl Contender for HandleBehindACall {
         }
         let mut local = self.0.local();
         move || new_order_id(&mut local)
-    }
-}
-
-static STATICS: [Global<Generator<Dynamic>>; 3] = [const { Global::new() }; 3];
-
-struct InAStatic<const INDEX: usize>;
-
-impl<const INDEX: usize> InAStatic<INDEX> {
-    fn set(builder: Builder<Dynamic>) -> Option<Self> {
-        // It lives on, so it gets a node id that no other entry cuts into shards.
-        let init = || STATICS[INDEX].init(builder.node(100 + INDEX as u64).build()?);
-        STATICS[INDEX].get().or_else(|_| init()).ok().map(|_| Self)
-    }
-}
-
-impl<const INDEX: usize> Contender for InAStatic<INDEX> {
-    type Id = Id<Dynamic>;
-
-    fn caller(&self, _: u16) -> impl FnMut() -> Option<Self::Id> {
-        || STATICS[INDEX].next_id().ok()
-    }
-}
-
-struct HandleInAStatic;
-
-impl Contender for HandleInAStatic {
-    type Id = Id<Dynamic>;
-
-    fn caller(&self, _: u16) -> impl FnMut() -> Option<Self::Id> {
-        || STATICS[2].next_local_id().ok()
     }
 }
 

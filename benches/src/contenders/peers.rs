@@ -1,4 +1,4 @@
-//! Other Snowflake generators, each with an explicit node id and its fastest settings.
+//! Other Snowflake generators, each with an explicit node id and as its README sets it up.
 
 use std::marker::PhantomData;
 use std::sync::Mutex;
@@ -6,11 +6,11 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{hint, thread};
 
 use ferroid::generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator};
-use ferroid::id::{SnowflakeId, SnowflakeTwitterId};
-use ferroid::time::MonotonicClock;
+use ferroid::id::{SnowflakeId, SnowflakeTwitterId as Usual};
+use ferroid::time::{CachedClock, DirectClock, TimeSource};
 use rimeid::Layout;
 
-use super::layout;
+use super::{layout, names};
 use crate::contender::{Contender, Setup};
 use crate::entry::Entry;
 use crate::part::Part::{
@@ -24,15 +24,23 @@ pub fn entries() -> Vec<Entry> {
     let usual = &[Latency, Instructions, SystemCalls, Saturation, Idle, Faults];
     let fixed = "its layout is fixed, so its sequence cannot be widened";
     vec![
-        Entry::new("ferroid atomic", Atomic::<WideId, false>::new).only(wide),
-        Entry::new("ferroid atomic", Atomic::<SnowflakeTwitterId, false>::new).only(usual),
-        Entry::new("ferroid atomic, sleeping", Atomic::<SnowflakeTwitterId, true>::new)
-            .only(&[Saturation]),
-        Entry::new("ferroid basic", Basic::<WideId>::new).only(wide),
-        Entry::new("ferroid basic", Basic::<SnowflakeTwitterId>::new)
+        Entry::new(names::DIRECT, |s| Some(Atomic::<WideId, _, false>::new(s, direct(s))))
+            .only(wide),
+        Entry::new(names::DIRECT, |s| Some(Atomic::<Usual, _, false>::new(s, direct(s))))
+            .only(usual),
+        Entry::new(names::CACHED, |s| Some(Atomic::<WideId, _, false>::new(s, cached(s))))
+            .only(wide),
+        Entry::new(names::CACHED, |s| Some(Atomic::<Usual, _, false>::new(s, cached(s))))
+            .only(usual),
+        Entry::new("ferroid atomic, CachedClock, sleeping", |s| {
+            Some(Atomic::<Usual, _, true>::new(s, cached(s)))
+        })
+        .only(&[Saturation]),
+        Entry::new(names::BASIC, Basic::<WideId>::new).only(wide),
+        Entry::new(names::BASIC, Basic::<Usual>::new)
             .only(usual)
             .cannot(&[Saturation], "each thread has a node id, and so a limit, of its own"),
-        Entry::new("snowflake_me", snowflake_me),
+        Entry::new(names::SNOWFLAKE_ME, snowflake_me),
         Entry::new("snowflaked", |setup| snowflaked::sync::Generator::new_checked(setup.node))
             .cannot(wide, fixed),
         Entry::new("sonyflake", |setup| {
@@ -46,30 +54,38 @@ pub fn entries() -> Vec<Entry> {
     ]
 }
 
-fn ticker(setup: &Setup) -> MonotonicClock {
-    MonotonicClock::with_epoch(Duration::from_millis(layout(setup).epoch_ms()))
+fn direct(setup: &Setup) -> DirectClock {
+    DirectClock::with_epoch(Duration::from_millis(layout(setup).epoch_ms()))
 }
 
-/// ferroid leaves waiting to its caller. 0 ms stands for a lost race.
-fn wait<const SLEEP: bool>(millis: u64) {
-    match millis {
-        0 => hint::spin_loop(),
-        _ if SLEEP => thread::sleep(Duration::from_millis(millis)),
+fn cached(setup: &Setup) -> CachedClock {
+    CachedClock::with_epoch(Duration::from_millis(layout(setup).epoch_ms()))
+}
+
+/// ferroid leaves waiting to its caller. No time at all stands for a lost race.
+fn wait<const SLEEP: bool>(time: Duration) {
+    match time {
+        Duration::ZERO => hint::spin_loop(),
+        _ if SLEEP => thread::sleep(time),
         _ => thread::yield_now(),
     }
 }
 
-struct Atomic<I: SnowflakeId<Ty = u64>, const SLEEP: bool>(
-    AtomicSnowflakeGenerator<I, MonotonicClock>,
+struct Atomic<I: SnowflakeId<Ty = u64>, C: TimeSource<u64>, const SLEEP: bool>(
+    AtomicSnowflakeGenerator<I, C>,
 );
 
-impl<I: SnowflakeId<Ty = u64>, const SLEEP: bool> Atomic<I, SLEEP> {
-    fn new(setup: &Setup) -> Option<Self> {
-        Some(Self(AtomicSnowflakeGenerator::new(setup.node.into(), ticker(setup))))
+impl<I: SnowflakeId<Ty = u64>, C: TimeSource<u64>, const SLEEP: bool> Atomic<I, C, SLEEP> {
+    fn new(setup: &Setup, clock: C) -> Self {
+        Self(AtomicSnowflakeGenerator::new(setup.node.into(), clock))
     }
 }
 
-impl<I: SnowflakeId<Ty = u64> + Sync + 'static, const SLEEP: bool> Contender for Atomic<I, SLEEP> {
+impl<I, C, const SLEEP: bool> Contender for Atomic<I, C, SLEEP>
+where
+    I: SnowflakeId<Ty = u64> + Sync + 'static,
+    C: TimeSource<u64> + Sync + 'static,
+{
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
@@ -78,11 +94,11 @@ impl<I: SnowflakeId<Ty = u64> + Sync + 'static, const SLEEP: bool> Contender for
 }
 
 /// It is not thread-safe, so each thread gets a generator and a node id of its own.
-struct Basic<I>(u16, MonotonicClock, PhantomData<I>);
+struct Basic<I>(u16, CachedClock, PhantomData<I>);
 
 impl<I> Basic<I> {
     fn new(setup: &Setup) -> Option<Self> {
-        Some(Self(setup.node, ticker(setup), PhantomData))
+        Some(Self(setup.node, cached(setup), PhantomData))
     }
 }
 

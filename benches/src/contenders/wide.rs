@@ -2,24 +2,27 @@
 
 use std::sync::Mutex;
 
-use ferroid::generator::thread_local::Ulid as FerroidUlid;
+use ferroid::generator::thread_local::{cached, direct};
 use rimeid::Clock;
 use uuid::Uuid;
 
+use super::{Function, names};
 use crate::contender::Contender;
 use crate::entry::Entry;
-use crate::part::Part::{Cost, Faults, Instructions, Latency, Saturation, SystemCalls, Throughput};
+use crate::part::Part::{Cost, Faults, Instructions, Latency, SystemCalls, Throughput};
 
 pub fn entries() -> Vec<Entry> {
     static ULIDS: Mutex<ulid::Generator> = Mutex::new(ulid::Generator::new());
     vec![
-        entry("rimeid UUIDv7", || Some(rimeid::uuid::next_id().ok()?.as_u128())).highlight(),
+        entry(names::UUID, || Some(rimeid::uuid::next_id().ok()?.as_u128())).highlight(),
         Entry::new("rimeid UUIDv7, anchored", |_| {
             rimeid::uuid::Generator::new(Clock::anchored()).ok()
         })
         .only(&[Latency, Instructions, SystemCalls, Cost])
         .highlight(),
-        entry("uuid now_v7", || Some(Uuid::now_v7().as_u128())),
+        entry(names::NOW_V7, || Some(Uuid::now_v7().as_u128())),
+        // They come from `SmallRng`, so one can predict the next ID from some earlier ones.
+        entry(names::FAST_V7, || Some(fast_uuid_v7::gen_id())),
         entry("uuid new_v4", || Some(Uuid::new_v4().as_u128())),
         entry("rimeid ULID", || Some(rimeid::ulid::next_id().ok()?.0)).highlight(),
         Entry::new("rimeid ULID handle, coarse", |_| {
@@ -27,21 +30,17 @@ pub fn entries() -> Vec<Entry> {
         })
         .only(&[Instructions, Cost, Throughput, Faults])
         .highlight(),
-        without_a_limit(Entry::new("ulid Generator", |_| Some(UlidPerThread))),
+        Entry::new("ulid Generator", |_| Some(UlidPerThread)).unlimited(),
         entry("ulid behind a mutex", || Some(ULIDS.lock().ok()?.generate().ok()?.0)),
-        entry("ferroid ULID, unordered", || Some(FerroidUlid::new_ulid().to_raw())),
-        entry("ferroid ULID, per thread", || {
-            Some(FerroidUlid::new_ulid_mono(|_| std::thread::yield_now()).to_raw())
+        entry("ferroid ULID, unordered", || Some(direct::Ulid::new_ulid().to_raw())),
+        entry("ferroid ULID, per thread, cached", || {
+            Some(cached::Ulid::new_ulid_mono(std::thread::sleep).to_raw())
         }),
     ]
 }
 
 fn entry(name: &'static str, next: impl Fn() -> Option<u128> + Copy + Sync + 'static) -> Entry {
-    without_a_limit(Entry::new(name, move |_| Some(Function(next))))
-}
-
-fn without_a_limit(entry: Entry) -> Entry {
-    entry.cannot(&[Saturation], "a 128-bit layout has no limit that calls can reach")
+    Entry::new(name, move |_| Some(Function(next))).unlimited()
 }
 
 impl Contender for rimeid::uuid::Generator {
@@ -72,15 +71,5 @@ impl Contender for UlidPerThread {
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u128> {
         let mut ids = ulid::Generator::new();
         move || Some(ids.generate().ok()?.0)
-    }
-}
-
-struct Function<F>(F);
-
-impl<F: Fn() -> Option<u128> + Sync + 'static> Contender for Function<F> {
-    type Id = u128;
-
-    fn caller(&self, _: u16) -> impl FnMut() -> Option<u128> {
-        &self.0
     }
 }

@@ -15,7 +15,7 @@ impl Bench<'_> {
         let round = |entry: &Entry| {
             child::ask::<IdleFigures>(&[], entry, Part::Idle, Task::Idle).map(Vec::from)
         };
-        for rounds in self.in_turn("start-up and idling", Part::Idle, 3, round) {
+        for rounds in self.in_turn("start-up and idling", self.entered(Part::Idle), 3, round) {
             let row = rounds.entry.row((0..columns.len()).map(|at| rounds.median(at).into()));
             table.push(row.noting(rounds.failure));
         }

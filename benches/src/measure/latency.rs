@@ -8,8 +8,9 @@ use std::time::Duration;
 use super::{Bench, Rounds, progress, quantile};
 use crate::child;
 use crate::entry::Entry;
-use crate::pace::{Between, Gap, Pace, SHORTEST_SLEEP, Schedule};
+use crate::pace::{Between, Gap, Pace, Schedule};
 use crate::part::Part;
+use crate::program::timed::Timed;
 use crate::table::{Cell, Panel, Plot, Table};
 use crate::task::{Task, Timings};
 
@@ -18,6 +19,7 @@ pub fn key(between: Between) -> &'static str {
     match between {
         Between::Busy => "latency-busy",
         Between::Asleep => "latency-asleep",
+        Between::Work => "latency-work",
     }
 }
 
@@ -75,6 +77,12 @@ impl Bench<'_> {
             return Err(format!("its layout holds only {ids_per_tick} IDs in {tick:?}"));
         }
         let warm_up = pace.gap.count_in(3 * entry.tick.min(Duration::from_millis(10))).max(2);
+        if entry.program().is_some() {
+            let run = self.time_program(entry, Timed::Paced { pace, count: warm_up + calls })?;
+            let nanos = run.call_nanos[warm_up..].iter().map(|nanos| *nanos as f64).collect();
+            self.record(entry, run.ids.count, run.ids.duplicates());
+            return Ok(nanos);
+        }
         let task = Task::Paced(Schedule { pace, warm_up, calls, counter: self.counter });
         let timings: Timings = child::ask(tool, entry, part, task)?;
         self.record(entry, timings.ids, timings.duplicates);
@@ -96,6 +104,7 @@ impl Bench<'_> {
         let title = match between {
             Between::Busy => "One call in ns, by the gap between calls, with the thread busy",
             Between::Asleep => "One call in ns, by the gap between calls, with the thread asleep",
+            Between::Work => "One call in ns, by the gap between calls, with the thread at work",
         };
         let headings = columns.iter().map(|(gap, at)| column(*gap, *at));
         let plot = Plot::Rates(vec![panel(50.0), panel(99.0)]);
@@ -116,9 +125,9 @@ impl Bench<'_> {
         let counts: Vec<_> = gaps.map(|gap| format!("{} at {gap}", timed(gap))).collect();
         let counts = counts.join(", ");
         table.remarks.push(format!("Each figure includes the timer. Calls a row: {counts}."));
-        if between == Between::Asleep {
-            let shortest = Gap(SHORTEST_SLEEP);
-            table.remarks.push(format!("A thread cannot sleep for a gap under {shortest}."));
+        if between != Between::Busy {
+            let shortest = between.shortest();
+            table.remarks.push(format!("A gap under {shortest} cannot be spent {between}."));
         }
         self.with_absentees(table, Part::Latency)
     }

@@ -9,21 +9,22 @@ pub mod system_calls;
 mod tight;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
-use std::error::Error;
+use std::collections::{BTreeMap, BTreeSet, btree_map};
+use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tempfile::TempDir;
 
 use crate::child;
-use crate::contender::Setup;
 use crate::counter::Frequency;
-use crate::entry::{self, Entry};
+use crate::entry::{self, Entry, Source};
+use crate::fault::Fault;
 use crate::loops::{Loops, Run};
 use crate::options::Options;
 use crate::pace::Pace;
 use crate::part::Part;
+use crate::program::timed::Timed;
+use crate::scene::Scene;
 use crate::table::{self, Table};
 
 pub struct Bench<'a> {
@@ -32,7 +33,11 @@ pub struct Bench<'a> {
     paces: Vec<Pace>,
     latency_rounds: usize,
     counter: Frequency,
-    folder: TempDir,
+    faults: Vec<Fault>,
+    /// Those of the generators in this process, by name and width. They last, since a `static` does.
+    scenes: RefCell<BTreeMap<(&'static str, bool), Scene>>,
+    /// What went wrong with contenders' programs.
+    broken: RefCell<BTreeSet<String>>,
     checked: Cell<u64>,
     repeaters: RefCell<BTreeSet<&'static str>>,
 }
@@ -62,27 +67,31 @@ impl<'a> Rounds<'a> {
 
     /// The median of the rounds' `index`th figure.
     fn median(&self, index: usize) -> Option<f64> {
-        self.quantile(index, 0.5)
-    }
-
-    /// The value that `share` of the rounds' `index`th figures do not exceed.
-    fn quantile(&self, index: usize, share: f64) -> Option<f64> {
-        quantile(&mut self.figures.iter().map(|round| round[index]).collect::<Vec<_>>(), share)
+        quantile(&mut self.figures.iter().map(|round| round[index]).collect::<Vec<_>>(), 0.5)
     }
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(entries: Vec<&'a Entry>, options: &Options) -> Result<Self, Box<dyn Error>> {
+    pub fn new(entries: Vec<&'a Entry>, options: &Options) -> Result<Self, String> {
         Ok(Self {
             entries,
             brief: options.brief,
             paces: options.paces()?,
             latency_rounds: options.rounds.into(),
             counter: Frequency::measure(),
-            folder: tempfile::tempdir()?,
+            faults: options.faults(),
+            scenes: RefCell::default(),
+            broken: RefCell::default(),
             checked: Cell::default(),
             repeaters: RefCell::default(),
         })
+    }
+
+    /// Builds the entries' programs below `out`. One that fails is left out, and is in the verdict.
+    pub fn build_programs(&self, out: &Path) {
+        let profile = if self.brief { "dev" } else { "release" };
+        let programs = self.entries.iter().filter_map(|entry| entry.program());
+        self.broken.borrow_mut().extend(programs.filter_map(|it| it.build(out, profile).err()));
     }
 
     pub fn measure(&self, part: Part) -> Vec<Table> {
@@ -98,12 +107,17 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Whether all that was timed was unique.
+    /// Whether all that was timed was unique, and every program did as asked.
     pub fn verdict(&self) -> Result<String, String> {
-        match Vec::from_iter(self.repeaters.take())[..] {
-            [] => Ok(format!("{} timed IDs were checked, and none repeated", self.checked.get())),
-            ref names => Err(format!("IDs repeated while being timed: {}", names.join("; "))),
+        let mut problems = Vec::from_iter(self.broken.take());
+        let repeaters = Vec::from_iter(self.repeaters.take());
+        if !repeaters.is_empty() {
+            problems.push(format!("IDs repeated while being timed: {}", repeaters.join("; ")));
         }
+        if !problems.is_empty() {
+            return Err(problems.join("\n"));
+        }
+        Ok(format!("{} timed IDs were checked, and none repeated", self.checked.get()))
     }
 
     fn entered(&self, part: Part) -> Vec<&'a Entry> {
@@ -155,37 +169,63 @@ impl<'a> Bench<'a> {
         if self.brief { 1 } else { rounds }
     }
 
-    /// Gives each entry of `part` its turn, `rounds` times, in this process.
+    /// Builds `entry` in this process, and has it take `turn`.
+    fn time_linked(
+        &self,
+        entry: &Entry,
+        part: Part,
+        turn: impl FnOnce(&dyn Loops) -> Run,
+    ) -> Result<Run, String> {
+        let wide = matches!(part, Part::Cost | Part::Throughput);
+        let setup = match self.scenes.borrow_mut().entry((entry.name, wide)) {
+            btree_map::Entry::Occupied(scene) => scene.get().setup(wide),
+            btree_map::Entry::Vacant(place) => {
+                place.insert(Scene::new(entry.store).map_err(|why| why.to_string())?).setup(wide)
+            }
+        };
+        let run = turn(&*entry.build(&setup).ok_or(child::NOT_BUILT)?);
+        if run.failed { Err(child::CALL_FAILED.into()) } else { Ok(run) }
+    }
+
+    /// Has the program of `entry` do `task` in a new scene.
+    fn time_program(&self, entry: &Entry, task: Timed) -> Result<Run, String> {
+        let Source::Program(program, name) = &entry.source else {
+            return Err("it has no program".into());
+        };
+        let scene = Scene::new(entry.store).map_err(|why| why.to_string())?;
+        let command = program.command(name, &task.words(), &scene.setup(false));
+        let output = command.and_then(|command| child::output(command, &scene));
+        output.map_err(|why| why.to_string()).and_then(|it| task.read(&it)).inspect_err(|why| {
+            self.broken.borrow_mut().insert(format!("{}: {why}", entry.name));
+        })
+    }
+
+    /// Gives each of `entries` its turn, `rounds` times, and checks the IDs of each.
     fn take_turns(
         &self,
         label: &str,
-        part: Part,
+        entries: Vec<&'a Entry>,
         rounds: usize,
-        turn: impl Fn(&Entry, &dyn Loops) -> Run,
+        turn: impl Fn(&Entry) -> Result<Run, String>,
         figures: impl Fn(&Entry, &Run) -> Vec<f64>,
     ) -> Vec<Rounds<'a>> {
-        let wide = matches!(part, Part::Cost | Part::Throughput);
-        let setup = Setup { node: 1, wide, folder: self.folder.path().into() };
-        self.in_turn(label, part, rounds, |entry| {
-            let run = turn(entry, &*(entry.build)(&setup).ok_or(child::NOT_BUILT)?);
-            if run.failed {
-                return Err(child::CALL_FAILED.into());
-            }
+        self.in_turn(label, entries, rounds, |entry| {
+            let run = turn(entry)?;
             let figures = figures(entry, &run);
             self.record(entry, run.ids.count, run.ids.duplicates());
             Ok(figures)
         })
     }
 
-    /// Runs `round` for each entry of `part`, `rounds` times over.
+    /// Runs `round` for each of `entries`, `rounds` times over.
     fn in_turn(
         &self,
         label: &str,
-        part: Part,
+        entries: Vec<&'a Entry>,
         rounds: usize,
         round: impl Fn(&Entry) -> Result<Vec<f64>, String>,
     ) -> Vec<Rounds<'a>> {
-        let mut all: Vec<_> = self.entered(part).into_iter().map(Rounds::new).collect();
+        let mut all: Vec<_> = entries.into_iter().map(Rounds::new).collect();
         let bar = progress(label, self.rounds(rounds) * all.len());
         for _ in 0..self.rounds(rounds) {
             for rounds in &mut all {

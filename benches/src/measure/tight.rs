@@ -1,21 +1,39 @@
-//! Cost, throughput and saturation: calls without a pause, all in this one process.
+//! Cost, throughput and saturation: calls without a pause. The generators that are linked in
+//! all run in this one process.
 
-use super::{Bench, Rounds};
+use super::{Bench, Rounds, quantile};
 use crate::entry::Entry;
 use crate::loops::Run;
 use crate::part::Part;
+use crate::program::timed::Timed;
 use crate::system;
 use crate::table::{Plot, Table};
 
 impl Bench<'_> {
     pub(super) fn cost(&self) -> Table {
-        let title = "Cost of one ID on one thread, with a sequence too wide to fill";
+        let title = "Cost of one ID on one thread, with no waiting for the next tick";
         let mut table = Table::new("cost", title, ["ns", "ns, p10 of the rounds"], Plot::Bars);
+        let (linked, programs) =
+            self.entered(Part::Cost).into_iter().partition(|entry| entry.program().is_none());
+
+        let time = self.millis(3);
+        let turn = |entry: &Entry| self.time_linked(entry, Part::Cost, |ids| ids.bursts(time));
         let nanos =
             |_: &Entry, run: &Run| vec![run.elapsed.as_nanos() as f64 / run.ids.count as f64];
-        let time = self.millis(3);
-        for rounds in self.take_turns("cost", Part::Cost, 151, |_, ids| ids.bursts(time), nanos) {
-            let cells = [rounds.median(0), rounds.quantile(0, 0.05)].map(Into::into);
+        let linked = self.take_turns("cost", linked, 151, turn, nanos);
+
+        let turn = |entry: &Entry| {
+            let (pause, size, count) = (entry.tick, burst(entry), self.calls(100));
+            self.time_program(entry, Timed::Bursts { pause, size, count })
+        };
+        let nanos = |entry: &Entry, run: &Run| {
+            run.call_nanos.iter().map(|nanos| *nanos as f64 / burst(entry) as f64).collect()
+        };
+        let programs = self.take_turns("cost, programs", programs, 5, turn, nanos);
+
+        for rounds in linked.into_iter().chain(programs) {
+            let mut pooled = rounds.figures.concat();
+            let cells = [0.5, 0.1].map(|share| quantile(&mut pooled, share).into());
             table.push(rounds.entry.row(cells).noting(rounds.failure));
         }
         self.with_absentees(table, Part::Cost)
@@ -33,13 +51,10 @@ impl Bench<'_> {
             // Threads that share a core need longer to get their turns.
             let (rounds, time) = if threads <= cores { (11, 20) } else { (3, 50) };
             let (label, time) = (format!("throughput, {}", heading(threads)), self.millis(time));
-            self.take_turns(
-                &label,
-                Part::Throughput,
-                rounds,
-                |_, ids| ids.race(threads, time, most),
-                figures,
-            )
+            let turn = |entry: &Entry| {
+                self.time_linked(entry, Part::Throughput, |ids| ids.race(threads, time, most))
+            };
+            self.take_turns(&label, self.entered(Part::Throughput), rounds, turn, figures)
         });
         let results: Vec<_> = results.collect();
         let columns = || counts.iter().map(|threads| heading(*threads));
@@ -72,15 +87,17 @@ impl Bench<'_> {
             ]
         };
         let results = counts.map(|threads| {
-            let most = |entry: &Entry| (1.2 * entry.slots(time)) as usize;
+            let turn = |entry: &Entry| {
+                let most = (1.2 * entry.slots(time)) as usize;
+                match (entry.program(), threads) {
+                    (None, _) => self
+                        .time_linked(entry, Part::Saturation, |ids| ids.race(threads, time, most)),
+                    (Some(_), 1) => self.time_program(entry, Timed::Flood { time, most }),
+                    (Some(_), _) => Err("a program has one thread".into()),
+                }
+            };
             let label = format!("saturation, {}", heading(threads));
-            self.take_turns(
-                &label,
-                Part::Saturation,
-                3,
-                |entry, ids| ids.race(threads, time, most(entry)),
-                figures,
-            )
+            self.take_turns(&label, self.entered(Part::Saturation), 3, turn, figures)
         });
         let table = |key, title, plot, figure| {
             self.across(
@@ -122,6 +139,12 @@ impl Bench<'_> {
         }
         self.with_absentees(table, part)
     }
+}
+
+/// How many calls a program makes between two pauses. Its layout cannot be widened, so they must
+/// fit in a tick, even one of which the generator uses only half.
+fn burst(entry: &Entry) -> usize {
+    (entry.ids_per_tick as usize / 4).clamp(1, 1000)
 }
 
 fn heading(threads: usize) -> String {
