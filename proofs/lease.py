@@ -8,10 +8,13 @@ so clocks do not appear: whatever one says, the write it leads to is among these
 the store never, late or many times, and its answer may come never or late, to each twin that knows of it. A
 holder that has crashed takes no more steps. One that has found a twin may go on, although the code stops.
 
+A holder's limit rises within what the store has acknowledged, at a renewal or from its grace. Those who borrow from it
+share its word, so their ticks count as its own.
+
 A stamp makes each write's record unlike any other, so "write" and "record" mean the same here.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import z3
 from z3 import And, ForAll, If, Implies, Not, Or, Store
@@ -48,13 +51,16 @@ class State:
     held: Expr
     abandoned: Expr
     closed: Expr
-    window_end: Expr
+    acknowledged: Expr
+    limit: Expr
+    lent: Expr
     opened: Expr
     # For each holder, what only the proof knows: the farthest end of the applied writes that it made itself.
     reserved: Expr
 
 
-INHERITED = "exists claim own_writes farthest_written expects held abandoned closed window_end opened".split()
+NOT_OF_A_HOLDER = ("record", "copied", "horizon", "made", "applied", "given_up")
+INHERITED = [it.name for it in fields(State) if it.name not in (*NOT_OF_A_HOLDER, "reserved")]
 # Whatever the store holds at first. No record is one that ends at 0.
 FIRST_RECORD = z3.Const("first_record", WRITE)
 NO_WRITES, NO_HOLDERS, ZERO = z3.K(WRITE, False), z3.K(HOLDER, False), z3.K(HOLDER, 0)
@@ -73,7 +79,9 @@ FIRST = State(
     held=NO_HOLDERS,
     abandoned=NO_HOLDERS,
     closed=NO_HOLDERS,
-    window_end=ZERO,
+    acknowledged=ZERO,
+    limit=ZERO,
+    lent=ZERO,
     opened=ZERO,
     reserved=ZERO,
 )
@@ -129,7 +137,7 @@ def make_a_renewal(s: State, it: Choice) -> Outcome[State]:
     h, w = it.holder, it.write
     rules = {
         "is a renewal": And(kind(w) == RENEWAL, s.held[h], is_in_the_term(s, h, w), expected(w) == s.expects[h]),
-        "keeps the window": until(w) >= s.window_end[h],
+        "keeps what was acknowledged": until(w) >= s.acknowledged[h],
         "lowers no write": until(w) >= until(expected(w)),
     }
     return make(s, h, w, rules)
@@ -142,6 +150,7 @@ def make_a_release(s: State, it: Choice) -> Outcome[State]:
         "is a release": And(kind(w) == RELEASE, s.held[h], is_in_the_term(s, h, w), expected(w) == s.expects[h]),
         "callers are shut out": s.closed[h],
         "keeps what was opened": keeps_what_was_opened(s, h, w),
+        "keeps what was lent": until(w) >= s.lent[h],
     }
     return make(s, h, w, rules)
 
@@ -160,8 +169,28 @@ def hear_an_answer(s: State, it: Choice) -> Outcome[State]:
         "is awaited": And(s.own_writes[h][w], kind(w) != RELEASE),
         "was applied": s.applied[w],
         "was not given up": Not(s.abandoned[h]),
+        "has the window within it": it.tick <= until(w),
     }
-    return rules, put(s, h, held=True, expects=w, window_end=larger(s.window_end[h], until(w)))
+    ends = {"acknowledged": larger(s.acknowledged[h], until(w)), "limit": larger(s.limit[h], it.tick)}
+    return rules, put(s, h, held=True, expects=w, **ends)
+
+
+def draw_on_the_grace(s: State, it: Choice) -> Outcome[State]:
+    """`Keeper::draw`."""
+    h = it.holder
+    rules = {"is held": s.held[h], "the grace was acknowledged": it.tick <= s.acknowledged[h]}
+    return rules, put(s, h, limit=larger(s.limit[h], it.tick))
+
+
+def borrow(s: State, it: Choice) -> Outcome[State]:
+    """`Loan::draw`, by any process on the holder's machine. loom checks that it is one step to `Note::withdraw`."""
+    h = it.holder
+    rules = {
+        "has a note": s.held[h],
+        "the loan was acknowledged": it.tick <= s.acknowledged[h],
+        "the note is not withdrawn": Not(s.closed[h]),
+    }
+    return rules, put(s, h, lent=larger(s.lent[h], it.tick))
 
 
 def find_a_late_write(s: State, it: Choice) -> Outcome[State]:
@@ -184,12 +213,12 @@ def give_up_a_claim(s: State, it: Choice) -> Outcome[State]:
 def open_a_tick(s: State, it: Choice) -> Outcome[State]:
     """`Shard::take`. The theorems on the code show that it keeps these rules."""
     h = it.holder
-    rules = {"is open": Not(s.closed[h]), "is in the window": is_usable(s, h, it.tick)}
+    rules = {"is open": Not(s.closed[h]), "is in the window": And(s.held[h], first_tick(s, h) <= it.tick, it.tick < s.limit[h])}
     return rules, put(s, h, opened=larger(s.opened[h], it.tick + 1))
 
 
 def shut_callers_out(s: State, it: Choice) -> Outcome[State]:
-    """`Node::shut`: before a release, on finding a twin, and after a restore."""
+    """`Term::shut`, which also withdraws the note: before a release, on finding a twin, and after a restore."""
     return {"is held": s.held[it.holder]}, put(s, it.holder, closed=True)
 
 
@@ -203,8 +232,9 @@ def copy_a_holder(s: State, it: Choice) -> Outcome[State]:
 
 
 def is_usable(s: State, h: Expr, tick: Expr) -> Expr:
-    """Whether a holder has used a tick, or still may."""
-    return And(s.held[h], first_tick(s, h) <= tick, tick < If(s.closed[h], s.opened[h], s.window_end[h]))
+    """Whether a holder or its borrowers have used a tick, or still may."""
+    end = larger(If(s.closed[h], s.opened[h], s.limit[h]), s.lent[h])
+    return And(s.held[h], first_tick(s, h) <= tick, tick < end)
 
 
 ONE, OTHER = z3.Consts("one other", HOLDER)
@@ -235,13 +265,14 @@ def invariant(s: State) -> dict[str, Expr]:
         return larger(first_tick(s, it), s.horizon)
 
     def end(it: Expr) -> Expr:
-        return If(And(s.closed[it], s.opened[it] < s.reserved[it]), s.opened[it], s.reserved[it])
+        kept = larger(s.opened[it], s.lent[it])
+        return If(And(s.closed[it], kept < s.reserved[it]), kept, s.reserved[it])
 
     def has_a_stake(it: Expr) -> Expr:
         return And(s.exists[it], Not(s.abandoned[it]), begin(it) < end(it))
 
     by = maker(w)
-    is_release = And(s.closed[by], keeps_what_was_opened(s, by, w))
+    is_release = And(s.closed[by], keeps_what_was_opened(s, by, w), until(w) >= s.lent[by])
     follows_its_own = And(
         s.own_writes[by][expected(w)], If(kind(w) == RENEWAL, until(w) >= until(expected(w)), is_release)
     )
@@ -260,8 +291,8 @@ def invariant(s: State) -> dict[str, Expr]:
             s.exists[h],
             s.own_writes[h][s.expects[h]],
             Not(s.abandoned[h]),
-            s.window_end[h] <= larger(s.reserved[h], s.horizon),
-            s.window_end[h] <= s.farthest_written[h],
+            s.acknowledged[h] <= larger(s.reserved[h], s.horizon),
+            s.acknowledged[h] <= s.farthest_written[h],
         ),
         "a write that was inherited ends by the horizon": each(
             [h, w],
@@ -277,8 +308,9 @@ def invariant(s: State) -> dict[str, Expr]:
         ),
         "a holder has made its claim": each([h], s.exists[h], s.own_writes[h][s.claim[h]], first_tick(s, h) >= 0),
         "a holder starts with nothing": each([h], Not(s.exists[h]), Not(s.abandoned[h]), s.reserved[h] == 0),
-        "only an answer gives a window": each([h], Not(s.held[h]), s.window_end[h] == 0, Not(s.closed[h])),
-        "open ticks lie in the window": ForAll([h], s.opened[h] <= s.window_end[h]),
+        "only an answer gives a window": each([h], Not(s.held[h]), s.acknowledged[h] == 0, Not(s.closed[h])),
+        "open ticks lie in the window": ForAll([h], And(s.opened[h] <= s.limit[h], s.limit[h] <= s.acknowledged[h])),
+        "what was lent was acknowledged": ForAll([h], s.lent[h] <= s.acknowledged[h]),
         "only a copy raises the horizon": And(s.horizon >= 0, Implies(Not(s.copied), s.horizon == 0)),
         "what was applied stays reserved": each([w], s.applied[w], s.made[w], until(w) <= s.reserved[by]),
         "writes on their way keep the rules": each(
@@ -298,6 +330,8 @@ def details(step: Step[State, Choice], s: State, it: Choice) -> dict[str, Expr]:
         apply_a_write: write,
         give_up_a_claim: holder,
         open_a_tick: holder | {"tick": it.tick},
+        draw_on_the_grace: holder | {"until": it.tick},
+        borrow: holder | {"until": it.tick},
         shut_callers_out: holder,
         copy_a_holder: holder | {"twin": it.twin, "horizon": s.horizon},
     }
@@ -314,6 +348,8 @@ PROTOCOL = Protocol(
         make_a_release,
         apply_a_write,
         hear_an_answer,
+        draw_on_the_grace,
+        borrow,
         find_a_late_write,
         give_up_a_claim,
         open_a_tick,

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from functools import partial
 from typing import Any
 
+import direction
+import lanes
 import lease
 import move
 import shipped
@@ -18,7 +20,7 @@ from verdicts import Unproved
 
 # The cases that `--brief` proves.
 BRIEF = {"taking": [0, 12], "deciding": [12], "decoding": [0, 3], "distinct_ids": [0, 3], "limit": [10]}
-PROTOCOLS: list[Protocol[Any, Any]] = [lease.PROTOCOL, move.PROTOCOL, sql.PROTOCOL]
+PROTOCOLS: list[Protocol[Any, Any]] = [lease.PROTOCOL, lanes.PROTOCOL, move.PROTOCOL, direction.PROTOCOL, sql.PROTOCOL]
 
 
 # A title, the word for success, and what gives the outcome or raises `Unproved`.

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import direction
+import lanes
 import lease
 import move
 import sql
@@ -28,6 +30,7 @@ from possible import (
     A_RELEASE,
     A_RENEWAL,
     AN_OPENING,
+    SETTLING,
     Steps,
 )
 from shipped import SECONDS, Edit
@@ -54,7 +57,12 @@ CODE_BUGS = [
     CodeBug(
         "A tick starts at 0, wherever the word is",
         "taking",
-        Edit(WORD, "(Some(taken), _) => taken", "(Some(_), _) => 0"),
+        Edit(WORD, "(Some(taken), _) => taken.max(floor)", "(Some(_), _) => floor"),
+    ),
+    CodeBug(
+        "The floor is forgotten after a full tick",
+        "taking",
+        Edit(WORD, "taken.max(floor)", "taken"),
     ),
     CodeBug(
         "The tick just past the window is used",
@@ -70,7 +78,7 @@ CODE_BUGS = [
     CodeBug(
         "Shards overlap",
         "distinct_ids",
-        Edit("src/engine/sharding.rs", "shard as u64 * sequence.capacity", "shard as u64"),
+        Edit("src/engine/sharding.rs", ".shift() + self.bits)", ".shift())"),
     ),
     CodeBug(
         "A field is read with a bit of its neighbour",
@@ -138,6 +146,44 @@ PROTOCOL_BUGS = [
         [*A_CLAIM, copy_a_holder, make_a_renewal, *A_RENEWAL, hear_an_answer],
     ),
     ProtocolBug(
+        "A holder draws on more grace than it has",
+        "the grace was acknowledged",
+        [*A_CLAIM, lease.draw_on_the_grace, *A_CLAIM],
+    ),
+    ProtocolBug(
+        "A borrower goes beyond the reservation", "the loan was acknowledged", [*A_CLAIM, lease.borrow, *A_CLAIM]
+    ),
+    ProtocolBug(
+        "A release gives back what was lent", "keeps what was lent", [*A_CLAIM, lease.borrow, *A_RELEASE, *A_CLAIM]
+    ),
+    ProtocolBug(
+        "A note outlives the release", "the note is not withdrawn", [*A_CLAIM, *A_RELEASE, lease.borrow, *A_CLAIM]
+    ),
+    ProtocolBug(
+        "A new holder starts in the lowest lane",
+        "starts in an upper lane",
+        [*SETTLING, lanes.lose_the_record, lanes.claim],
+        lanes.PROTOCOL,
+    ),
+    ProtocolBug(
+        "A holder stays in the lowest lane in its grace",
+        "leaves the lowest lane",
+        [*SETTLING, lanes.draw_on_the_grace, lanes.lose_the_record, *SETTLING],
+        lanes.PROTOCOL,
+    ),
+    ProtocolBug(
+        "A holder is still settled after its window has run out",
+        "its window has not run out",
+        [*SETTLING, lanes.lose_the_record, *SETTLING, lanes.renew],
+        lanes.PROTOCOL,
+    ),
+    ProtocolBug(
+        "A holder settles although its record was lost",
+        "its record is unbroken, or it has settled",
+        [lanes.claim, lanes.lose_the_record, lanes.claim, *[lanes.renew] * 4],
+        lanes.PROTOCOL,
+    ),
+    ProtocolBug(
         "A move opens the new record from a read of the old, without closing it",
         "the old record was closed",
         [*A_CLOSING, *AN_OPENING, begin_a_term, begin_a_term],
@@ -154,6 +200,12 @@ PROTOCOL_BUGS = [
         "the record is still the holder's",
         [begin_a_term, *A_MOVE, begin_a_term, change_a_term],
         move.PROTOCOL,
+    ),
+    ProtocolBug(
+        "Two opposite moves each write their direction after a read",
+        "the direction is swapped",
+        [direction.read_the_stores] * 2 + [direction.take_the_direction, direction.close_a_record] * 2,
+        direction.PROTOCOL,
     ),
     ProtocolBug(
         "The SQL function changes the word without the lock",

@@ -6,6 +6,8 @@ from typing import Any
 
 from z3 import And
 
+import direction
+import lanes
 import lease
 import move
 import sql
@@ -20,6 +22,8 @@ A_RELEASE: Steps = [lease.shut_callers_out, lease.make_a_release, lease.apply_a_
 A_LOST_CLAIM: Steps = [lease.make_a_claim, lease.apply_a_write, lease.give_up_a_claim]
 A_LATE_RENEWAL: Steps = [lease.make_a_renewal, lease.apply_a_write, lease.find_a_late_write]
 TWO_TICKS: Steps = [lease.open_a_tick, lease.open_a_tick]
+
+SETTLING: Steps = [lanes.claim, lanes.renew, lanes.renew]
 
 A_CLOSING: Steps = [move.make_a_closing, move.apply_a_write]
 AN_OPENING: Steps = [move.make_an_opening, move.apply_a_write]
@@ -40,8 +44,8 @@ class Run:
 
 def is_handed_over(s: lease.State) -> Expr:
     claim, lost = s.claim[ONE], expected(s.claim[ONE])
-    is_recovered = And(s.given_up[lost], first_tick(s, ONE) < until(lost), s.window_end[ONE] > until(claim))
-    is_cut_short = And(s.opened[ONE] <= first_tick(s, OTHER), first_tick(s, OTHER) < s.window_end[ONE])
+    is_recovered = And(s.given_up[lost], first_tick(s, ONE) < until(lost), s.acknowledged[ONE] > until(claim))
+    is_cut_short = And(s.opened[ONE] <= first_tick(s, OTHER), first_tick(s, OTHER) < s.acknowledged[ONE])
     return And(is_recovered, s.opened[ONE] > 0, s.closed[ONE], s.held[OTHER], is_cut_short)
 
 
@@ -59,6 +63,15 @@ def opened_one_tick_in_two_terms(s: lease.State) -> Expr:
 
 def opened_a_tick_past_the_horizon(s: lease.State) -> Expr:
     return s.opened[ONE] > s.horizon
+
+
+def went_on_without_the_store(s: lease.State) -> Expr:
+    return And(s.opened[ONE] > 0, s.lent[ONE] > s.opened[ONE], s.held[OTHER], first_tick(s, OTHER) == s.lent[ONE])
+
+
+def have_both_settled(s: lanes.State) -> Expr:
+    both = (lanes.ONE, lanes.OTHER)
+    return And(lanes.ONE != lanes.OTHER, *(And(s.settled[h], s.lowest_from[h] < s.lowest_until[h]) for h in both))
 
 
 def has_ticks_in_both_stores(s: move.State) -> Expr:
@@ -104,10 +117,28 @@ RUNS = [
         opened_one_tick_in_two_terms,
     ),
     Run(
+        "A holder draws on its grace and lends more, which its release keeps from the next",
+        lease.PROTOCOL,
+        [*A_CLAIM, lease.draw_on_the_grace, lease.open_a_tick, lease.borrow, *A_RELEASE, *A_CLAIM],
+        went_on_without_the_store,
+    ),
+    Run(
+        "A holder settles, is forgotten in its grace, and another settles",
+        lanes.PROTOCOL,
+        [*SETTLING, lanes.draw_on_the_grace, lanes.lose_the_record, *SETTLING],
+        have_both_settled,
+    ),
+    Run(
         "A node id is used in the old store, moved, and used in the new one",
         move.PROTOCOL,
         [move.begin_a_term, move.change_a_term, *A_MOVE, move.begin_a_term],
         has_ticks_in_both_stores,
+    ),
+    Run(
+        "One of two moves goes ahead",
+        direction.PROTOCOL,
+        [direction.read_the_stores] * 2 + [direction.take_the_direction, direction.close_a_record],
+        lambda s: s.arriving[direction.BACK],
     ),
     Run(
         "The SQL function goes on from an older one, through a cancellation and a cache",

@@ -125,7 +125,7 @@ pub enum Error {
         last: u64,
     },
     /// This machine's clock and the store's disagree by more than the lease allows. Where the store
-    /// has no clock, this machine's has jumped ahead by a day or more, and is not believed yet.
+    /// has no clock, this machine's has just jumped ahead by more than that, and is not trusted yet.
     #[non_exhaustive]
     ClockSkew {
         /// By how much.
@@ -152,7 +152,7 @@ pub enum Error {
         key: String,
     },
     /// The store's settings let it lose a write that it has acknowledged, or it will not show them.
-    /// Only a lease with the [quarantine](crate::Lease::quarantine) is safe on it.
+    /// [`Durability`](crate::store::Durability) says what is refused for each.
     #[non_exhaustive]
     StoreMayForget {
         /// The store, and those settings.
@@ -181,6 +181,13 @@ pub enum Error {
     Arriving {
         /// The record's namespace and key.
         key: String,
+    },
+    /// The new store of a [`Move`](crate::Move) had given out node ids or tickets by itself, so IDs may
+    /// have repeated.
+    #[non_exhaustive]
+    BothStoresUsed {
+        /// The namespace.
+        namespace: String,
     },
     /// A record in the store is damaged, of a newer format, or made with other settings. It is left
     /// as it is.
@@ -227,7 +234,12 @@ impl Error {
 
     /// Whether this is the alarm that IDs may have repeated.
     pub fn may_have_repeated(&self) -> bool {
-        matches!(self, Self::StoreForgot { may_have_repeated: true, .. } | Self::Twin { .. })
+        matches!(
+            self,
+            Self::StoreForgot { may_have_repeated: true, .. }
+                | Self::Twin { .. }
+                | Self::BothStoresUsed { .. }
+        )
     }
 
     /// A short name for a metric's label or a log's field, which no release changes.
@@ -274,6 +286,7 @@ impl Error {
             Self::WrongStore { .. } => "wrong_store",
             Self::Moved { .. } => "moved",
             Self::Arriving { .. } => "arriving",
+            Self::BothStoresUsed { .. } => "both_stores_used",
             Self::Record { .. } => "record",
             Self::Setting { .. } => "setting",
             Self::System { .. } => "system",
@@ -442,6 +455,12 @@ impl fmt::Display for Error {
                 f,
                 "{key} has not been moved to this store yet; stop what still uses it on the old \
                  one, and run `rimeid move` again"
+            ),
+            Self::BothStoresUsed { namespace } => write!(
+                f,
+                "processes have used {namespace} in the new store too, so IDs or tickets may have \
+                 repeated; unless that was only a trial, look for duplicates with `rimeid audit`. \
+                 Then run the move again, which goes on above both"
             ),
             Self::Record { key, problem } => write!(f, "the store's record {key} {problem}"),
             Self::Setting { name, problem } => write!(f, "{name}: {problem}"),

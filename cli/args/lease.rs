@@ -24,6 +24,13 @@ pub struct LeaseOptions {
     ))]
     #[arg(long, value_name = "LENGTH", value_parser = length)]
     window: Option<Duration>,
+    /// How long IDs go on while the store is down [env: RIMEID_GRACE] [default: ten times the
+    /// process's age, up to 1h; none with --node]
+    #[arg(long, value_name = "LENGTH", value_parser = length)]
+    grace: Option<Duration>,
+    /// How long the start waits for a node id or the store [env: RIMEID_PATIENCE] [default: 1.5 windows]
+    #[arg(long, value_name = "LENGTH", value_parser = length)]
+    patience: Option<Duration>,
     #[arg(help = format!(
         "How far this machine's clock may be from the store's [env: RIMEID_MAX_SKEW] [default: {:?}]",
         Lease::DEFAULT_MAX_SKEW
@@ -42,6 +49,8 @@ impl Flags for LeaseOptions {
         set(config, "--node", self.node)?;
         set(config, "--within", self.within.as_ref())?;
         set_length(config, "--window", self.window)?;
+        set_length(config, "--grace", self.grace)?;
+        set_length(config, "--patience", self.patience)?;
         set_length(config, "--max-skew", self.max_skew)?;
         set(config, "--quarantine", self.quarantine.as_ref())
     }
@@ -51,11 +60,12 @@ impl LeaseOptions {
     /// For a kind of ID that has no lease. It lets `--node` pass, and every variable, since those are
     /// set once for all of a machine's commands.
     pub fn refuse(&self) -> Outcome {
-        let Self { node: _, within, window, max_skew, quarantine } = self;
-        if within.is_some() || window.is_some() || max_skew.is_some() || quarantine.is_some() {
+        let Self { node: _, within, window, grace, patience, max_skew, quarantine } = self;
+        let has_a_length = [window, grace, patience, max_skew].iter().any(|it| it.is_some());
+        if within.is_some() || has_a_length || quarantine.is_some() {
             return Err(Failure::usage(
-                "--within, --window, --max-skew and --quarantine are for Snowflake IDs; this kind \
-                 has no lease",
+                "--within, --window, --grace, --patience, --max-skew and --quarantine are for \
+                 Snowflake IDs; this kind has no lease",
             ));
         }
         Ok(())

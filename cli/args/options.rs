@@ -137,10 +137,15 @@ pub struct ClockOption {
     /// [default: tsc]
     #[arg(long, value_name = "NAME")]
     clock: Option<String>,
+    /// What to do when that clock goes back: fail, wait:LENGTH, carry-on:LENGTH or spare
+    /// [env: RIMEID_ROLLBACK] [default: wait:100ms]
+    #[arg(long, value_name = "POLICY")]
+    rollback: Option<String>,
 }
 
 impl Flags for ClockOption {
     fn apply(&self, config: &mut Config) -> Outcome {
+        set(config, "--rollback", self.rollback.as_ref())?;
         set(config, "--clock", self.clock.as_ref())
     }
 }

@@ -23,7 +23,8 @@ Examples:
   rimeid nodes --store etcd://10.0.0.1:2379,10.0.0.2:2379 --layout twitter --json
   rimeid nodes reserve 0..32
 
-A node id is held, released (closed cleanly), expired (its holder stopped renewing) or reserved.
+A node id is held, released (closed cleanly), in grace (its holder has died or cannot reach the
+store), expired or reserved.
 During a move it can also be moved (to another store) or arriving (from one).")]
 pub struct Args {
     #[command(subcommand)]
@@ -141,7 +142,11 @@ pub fn print(holders: &[Holder], fingerprint: Option<Fingerprint>, json: bool) -
     if holders.is_empty() {
         output::note("no node id has been leased with this store, layout and namespace");
     } else if !json {
-        writeln!(out, "{BOLD}{:>7}  {:<8}  {:<24}  holder{BOLD:#}", "node", "state", "until")?;
+        writeln!(
+            out,
+            "{BOLD}{:>7}  {:<8}  {:<24}  {:<24}  holder{BOLD:#}",
+            "node", "state", "since", "until"
+        )?;
     }
     for holder in holders {
         let (node, state) = (holder.node, state(holder));
@@ -163,27 +168,31 @@ pub fn print(holders: &[Holder], fingerprint: Option<Fingerprint>, json: bool) -
         } else {
             let endless = if holder.state == NodeState::Reserved { "until freed" } else { "-" };
             let until = until_ms.map_or(endless.into(), output::time);
-            writeln!(out, "{node:>7}  {state:<8}  {until:<24}  {}", escape(&who(holder)))?;
+            let since =
+                holder.since.map_or("-".into(), |since| output::time(output::unix_ms(since)));
+            writeln!(
+                out,
+                "{node:>7}  {state:<8}  {since:<24}  {until:<24}  {}",
+                escape(&who(holder))
+            )?;
         }
     }
     Ok(())
 }
 
 fn who(holder: &Holder) -> String {
-    let time = holder.since.map(|since| output::time(output::unix_ms(since)));
-    let date = time.as_deref().and_then(|time| time.split('T').next());
-    match (&holder.state, &holder.label, date) {
-        (NodeState::Moved(location), ..) => format!("to {location}"),
-        (NodeState::Arriving, ..) => "from the old store".into(),
-        (_, Some(label), Some(date)) => format!("by \"{label}\", {date}"),
-        (_, None, Some(date)) => format!("since {date}"),
-        (_, _, None) => holder.name.clone(),
+    match (&holder.state, &holder.label) {
+        (NodeState::Moved(location), _) => format!("to {location}"),
+        (NodeState::Arriving, _) => "from the old store".into(),
+        (_, Some(label)) => format!("by \"{label}\""),
+        (_, None) => holder.name.clone(),
     }
 }
 
 fn state(holder: &Holder) -> &'static str {
     match holder.state {
         NodeState::Held => "held",
+        NodeState::InGrace => "grace",
         NodeState::Released => "released",
         NodeState::Expired => "expired",
         NodeState::Reserved => "reserved",

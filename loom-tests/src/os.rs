@@ -47,6 +47,8 @@ pub(crate) fn wall_time() -> Duration {
     unreachable!("a model has a clock of its own")
 }
 
+pub(crate) use wall_time as uptime;
+
 /// No schedule depends on it.
 pub(crate) fn random() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)

@@ -41,7 +41,7 @@ fn any_state() -> Before {
 }
 
 /// Whatever tick a call asks for, it only raises the word, gets slots of that tick between the old
-/// word and the new, stays below the limit and never overflows.
+/// word and the new, stays above the floor and below the limit, and never overflows.
 #[unsafe(no_mangle)]
 pub fn theorem_taking() {
     let Before { sequence, bits, end, word, limit, want } = any_state();
@@ -56,8 +56,10 @@ pub fn theorem_taking() {
         ruler: Ruler,
     };
     let scatter: Scatter =
-        |sequence, tick, word| if any_bool() { sequence.spread(tick, word) } else { any() };
+        |sequence, tick, word, floor| if any_bool() { sequence.spread(tick, word, floor) } else { any() };
     let shard = Shard::new(line, Timer, any_bool().then_some(scatter), 0);
+    let floor = any();
+    shard.set_floor(floor);
     shard.grant(0..limit);
     own.skip_to(word);
     let tick = any();
@@ -71,6 +73,8 @@ pub fn theorem_taking() {
     // The slots lie between the old word and the new, so no other call can have them.
     claim(word <= first && first + len == new_word);
     claim(want.least <= len && len <= want.most);
+    // They start at or above the floor, unless so many do not fit there.
+    claim(first & (sequence.capacity - 1) >= floor.min(sequence.capacity - want.least));
     // They are all of that tick, which lies below the limit, and which a closer will find in the word.
     claim(first >> bits == tick && (new_word - 1) >> bits == tick);
     claim(tick < limit && tick < sequence.ticks_used(new_word));
@@ -89,5 +93,5 @@ pub fn theorem_deciding() {
     let Ok(tick) = decide(&rules, seen, want, any_bool()).tick else { return };
     reach();
     claim(tick < limit && tick + 1 >= newest);
-    claim(sequence.slots_in(tick, word, want, &None).is_some());
+    claim(sequence.slots_in(tick, word, want, any(), &None).is_some());
 }

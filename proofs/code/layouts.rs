@@ -73,9 +73,9 @@ pub fn theorem_distinct_ids() {
     word.skip_to(sequence.first_slot(tick) | number);
     let id = shard.take(tick, Want::ONE).map(|run| run.first);
     reach();
-    // The shard's number lies above the sequence number, so the two can be told apart.
-    let in_sequence_field = sequence.first_slot(index) | number;
-    claim(sequence.tick(in_sequence_field) == index);
-    claim(in_sequence_field & (sequence.capacity - 1) == number);
+    // The shard's number lies below the sequence number, so the two can be told apart.
+    let in_sequence_field = number << sharding.bits | index;
+    claim(in_sequence_field >> sharding.bits == number);
+    claim(in_sequence_field & ((1 << sharding.bits) - 1) == index);
     claim(id.is_some() && id == layout.encode(tick, node, in_sequence_field).ok());
 }

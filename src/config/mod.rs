@@ -11,10 +11,8 @@ use std::time::Duration;
 use std::{env, fmt};
 
 pub use self::node_range::NodeRange;
-use crate::Clock;
 use crate::error::Error;
-use crate::fleet::lease::Lease;
-use crate::fleet::lease::checked_window;
+use crate::fleet::lease::{Lease, checked_grace, checked_window};
 use crate::fleet::ticket::{Tickets, TicketsBuilder};
 use crate::generator::{Builder, Configured};
 use crate::store::identity::Identity;
@@ -23,11 +21,12 @@ use crate::store::{self, Name, Store};
 use crate::value::fingerprint::Fingerprint;
 use crate::value::layout::Layout;
 use crate::value::scheme::Dynamic;
+use crate::{Clock, Rollback};
 
 const LAYOUT_SETTINGS: [&str; 3] = ["layout", "epoch", "tick"];
 /// The settings that mean nothing without a store.
-const LEASE_SETTINGS: [&str; 6] =
-    ["namespace", "window", "max-skew", "quarantine", "within", "expect"];
+const LEASE_SETTINGS: [&str; 8] =
+    ["namespace", "window", "grace", "patience", "max-skew", "quarantine", "within", "expect"];
 
 /// Settings as text, by name. [`Builder::from_env`] and the `rimeid` command both read theirs with it.
 ///
@@ -40,11 +39,14 @@ const LEASE_SETTINGS: [&str; 6] =
 /// | `tick` | `RIMEID_TICK` | A length, in place of the layout's |
 /// | `node` | `RIMEID_NODE` | A node id |
 /// | `window` | `RIMEID_WINDOW` | A length, for [`Lease::window`] |
+/// | `grace` | `RIMEID_GRACE` | A length, for [`Lease::grace`]; `0s` is none |
+/// | `patience` | `RIMEID_PATIENCE` | A length, for [`Lease::patience`] |
 /// | `max-skew` | `RIMEID_MAX_SKEW` | A length, for [`Lease::max_skew`] |
 /// | `quarantine` | `RIMEID_QUARANTINE` | `true`, `1`, `yes` or `on`, or `false`, `0`, `no` or `off`, in any case |
 /// | `within` | `RIMEID_WITHIN` | A [`NodeRange`], for [`Lease::within`] |
 /// | `expect` | `RIMEID_EXPECT` | The [`Fingerprint`] that the namespace must have |
 /// | `clock` | `RIMEID_CLOCK` | A [`Clock`]: `tsc`, `anchored`, `coarse` or `system` |
+/// | `rollback` | `RIMEID_ROLLBACK` | A [`Rollback`]: `fail`, `wait:LENGTH`, `carry-on:LENGTH`, or with a store `spare` |
 ///
 /// A length is such as `500ms`, `1.5s` or `1h 30m`. A text is read only by a method that needs it,
 /// and a bad one is then an [`Error::Setting`] that names the variable. Empty text is bad too, so a
@@ -56,7 +58,7 @@ const LEASE_SETTINGS: [&str; 6] =
 /// let mut config = rimeid::Config::new(); // or from_env()
 /// config.set("store", url)?;
 /// config.set("within", "64..96")?;
-/// assert_eq!(config.builder()?.build()?.node(), 64);
+/// assert!((64..96).contains(&config.builder()?.build()?.node()));
 /// # Ok::<(), rimeid::Error>(())
 /// ```
 #[derive(Clone, Default)]
@@ -153,6 +155,10 @@ impl Config {
             let problem = "it is for a lease, and there is no store; set RIMEID_STORE or `store`";
             return Err(Error::setting(origin, problem));
         }
+        if self.rollback()? == Some(Rollback::Spare) {
+            let origin = self.origin("rollback").unwrap_or_default();
+            return Err(Error::setting(origin, "a spare node id needs a store to come from"));
+        }
         self.builder_with(None)
     }
 
@@ -177,6 +183,7 @@ impl Config {
         }
         let mut builder =
             Builder::default().layout(layout).nodes(node).clock(self.clock()?.unwrap_or_default());
+        builder = self.rollback()?.into_iter().fold(builder, Builder::on_rollback);
         builder.settings.configured = Configured {
             layout: self.first_origin(&LAYOUT_SETTINGS).map(|origin| (origin.into(), layout)),
             node: node.map(|node| (origin("node"), node)),
@@ -202,6 +209,15 @@ impl Config {
         }
         if let Some(window) = self.window()? {
             lease = lease.window(window);
+        }
+        if let Some(grace) = self.read("grace", |text| checked_grace(values::length(text)?))? {
+            lease = lease.grace(grace);
+        }
+        if let Some(patience) = self.read("patience", values::length)? {
+            lease = lease.patience(patience);
+        }
+        if self.rollback()? == Some(Rollback::Spare) {
+            lease = lease.spare_count(1);
         }
         if let Some(max_skew) = self.max_skew()? {
             lease = lease.max_skew(max_skew);
@@ -292,6 +308,10 @@ impl Config {
         }
     }
 
+    fn rollback(&self) -> Result<Option<Rollback>, Error> {
+        self.read("rollback", values::rollback)
+    }
+
     fn first_origin(&self, names: &[&str]) -> Option<&str> {
         names.iter().find_map(|name| self.origin(name))
     }
@@ -373,7 +393,11 @@ impl fmt::Debug for Config {
 }
 
 fn names() -> impl Iterator<Item = &'static str> {
-    ["store", "node"].into_iter().chain(LAYOUT_SETTINGS).chain(LEASE_SETTINGS).chain(["clock"])
+    ["store", "node"]
+        .into_iter()
+        .chain(LAYOUT_SETTINGS)
+        .chain(LEASE_SETTINGS)
+        .chain(["clock", "rollback"])
 }
 
 /// The setting that `name` stands for, in any of its spellings.

@@ -1,8 +1,8 @@
-//! Lengths, times, switches and clocks, as text. No error quotes the text.
+//! Lengths, times, switches, clocks and policies, as text. No error quotes the text.
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use crate::Clock;
+use crate::{Clock, Rollback};
 
 pub(super) fn length(text: &str) -> Result<Duration, &'static str> {
     // humantime panics on a sum just past `Duration::MAX`, which takes more digits than this.
@@ -26,6 +26,21 @@ pub(super) fn clock(text: &str) -> Result<Clock, &'static str> {
         "coarse" => Ok(Clock::coarse()),
         "system" => Ok(Clock::system()),
         _ => Err("give tsc, anchored, coarse or system"),
+    }
+}
+
+pub(super) fn rollback(text: &str) -> Result<Rollback, &'static str> {
+    let text = text.to_ascii_lowercase().replace('_', "-");
+    let (name, max) = text.split_once([':', '=', ' ']).unwrap_or((&text, ""));
+    match (name, max.trim()) {
+        ("fail", "") => Ok(Rollback::Fail),
+        ("spare", "") => Ok(Rollback::Spare),
+        ("wait", "") => Ok(Rollback::default()),
+        ("wait", max) => length(max).map(|max| Rollback::Wait { max }),
+        ("carry-on", max) if !max.is_empty() => {
+            length(max).map(|max_gap| Rollback::CarryOn { max_gap })
+        }
+        _ => Err("give fail, spare, or the longest step to bear, as in wait:2s or carry-on:1m"),
     }
 }
 

@@ -55,7 +55,7 @@ impl Coarse {
         }
         // Only the last tick and this one count. Where a tick starts at 0, its start need not be noted.
         let last_tick = sequence.first_slot(tick.saturating_sub(1));
-        let is_known = from >= last_tick || engine.sharding.scatter.is_none();
+        let is_known = from >= last_tick || engine.sharding.scatter.is_none() && shard.floor() == 0;
         if is_known && seen.word.saturating_sub(from.max(last_tick)) >= DENSE {
             // A wake-up is a likely place to be paused. Until the next line, nobody relies on the thread.
             self.ticker.wake();

@@ -49,6 +49,7 @@ use self::word::Want;
 use crate::error::Error;
 use crate::os;
 use crate::process::fork::Origin;
+use crate::process::splitmix::mix;
 use crate::report::Sampler;
 use crate::sync::{AtomicBool, AtomicU64, thread_local};
 
@@ -99,8 +100,9 @@ impl Engine {
         if tick > last {
             self.newest.fetch_max(tick + 1, Relaxed);
         }
+        let moves_on = tick > last && self.sharding.scatter.is_some();
         // Only a busy shard is worth the cost of asking whether the thread has changed cores.
-        if run.number % 256 + run.len >= 256 {
+        if moves_on || run.number % 256 + run.len >= 256 {
             self.follow_the_core();
         }
         Some(run)
@@ -108,7 +110,13 @@ impl Engine {
 
     #[cold]
     pub(crate) fn follow_the_core(&self) {
-        LAST_SHARD.with(|last| last.set(os::current_core() % self.shards));
+        LAST_SHARD.with(|last| last.set(self.home() % self.shards));
+    }
+
+    /// A shard's number is in an ID's lowest bits. So to spread those, cores change shards each tick.
+    fn home(&self) -> usize {
+        let turn = self.sharding.scatter.map_or(0, |_| mix(!self.newest.load(Relaxed)) as u16);
+        os::current_core() + usize::from(turn)
     }
 
     /// Several IDs at once, waiting where the policies allow.

@@ -68,7 +68,8 @@ impl Engine {
             (_, Some(renewal)) => renewal,
         };
         let ends = (0..self.shards).map(|index| self.shard(index).limit());
-        let (trouble, left) = (renewal.trouble(), self.time_until(ends.min().unwrap_or(0)));
+        let (trouble, left) =
+            (renewal.trouble(), self.time_until(findings.end(ends.min().unwrap_or(0))));
         let ready = refusal.is_none() && (trouble.is_none() || left >= renewal.period());
         let problem = findings.problem(trouble.or(refusal));
         Health { problem, lease_left: Some(left), alarm, fingerprint, ready }
@@ -84,10 +85,10 @@ impl Engine {
             let shards = (0..count).step_by(sharding.shards_per_node()).map(|at| table.shard(at));
             let ends = shards.clone().map(|shard| (shard.limit(), shard.node));
             let (end, node) = ends.min().unwrap_or_default();
-            let left = sharding.layout.tick_start(end).saturating_sub(wall.now());
+            let findings = renewal.as_ref().map(|renewal| renewal.findings()).unwrap_or_default();
+            let left = sharding.layout.tick_start(findings.end(end)).saturating_sub(wall.now());
             let open = renewal.as_deref().filter(|_| !closed.load(Relaxed));
             let expired = left.is_zero().then_some(Error::LeaseExpired { node });
-            let findings = renewal.as_ref().map(|renewal| renewal.findings()).unwrap_or_default();
             let problem = open.and_then(|renewal| findings.problem(renewal.trouble().or(expired)));
             let Stats { waits, rollbacks, largest_step, .. } = counters.stats(Duration::ZERO);
             let nodes = shards.map(|shard| shard.node).collect();

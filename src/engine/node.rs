@@ -80,6 +80,21 @@ impl Node {
         }
     }
 
+    /// The slots of one shard in one tick.
+    pub(crate) fn capacity(&self) -> u64 {
+        self.shards[0].line.sequence.capacity
+    }
+
+    /// The first tick that it may not use.
+    pub(crate) fn limit(&self) -> u64 {
+        self.shards[0].limit()
+    }
+
+    /// Has each shard start its ticks at this sequence number.
+    pub(crate) fn set_floor(&self, floor: u64) {
+        self.shards.iter().for_each(|shard| shard.set_floor(floor));
+    }
+
     /// One past the last tick used so far. It is final once the node is shut.
     pub(crate) fn ticks_used(&self) -> u64 {
         let used = self.shards.iter().map(|shard| shard.ticks_used().min(shard.limit()));

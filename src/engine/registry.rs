@@ -32,7 +32,7 @@ pub(crate) struct Words {
     /// Keeps the shard count from changing. It is dropped once no caller can get an ID from them.
     pub(super) membership: Box<dyn Send + Sync>,
     /// What tells these words from any others, if they are the machine's.
-    pub(super) nonce: Option<u64>,
+    pub(crate) nonce: Option<u64>,
 }
 
 impl Words {
@@ -62,7 +62,12 @@ impl Words {
     fn of_the_machine(sharding: &Sharding, node: u64) -> Result<Option<Self>, Error> {
         let Some(machine) = Machine::find()? else { return Ok(None) };
         let (layout, count) = (&sharding.layout, sharding.shards_per_node());
-        let opened = machine.open(&format!("{}.{node}", layout.shape()), layout, count);
+        let opened = machine.open(
+            &format!("{}.{node}", layout.shape()),
+            layout,
+            layout.ids_per_tick(),
+            count,
+        );
         let (segment, lock) = opened.map_err(|error| match error.kind() {
             io::ErrorKind::AddrInUse => Error::NodeInUse { node },
             _ => Error::system("open the node id's file in shared memory (see `rimeid doctor`)")(

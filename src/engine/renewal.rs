@@ -13,8 +13,9 @@ pub(crate) trait Renewal: Send + Sync {
     fn adopt(&self) -> Result<(), Error>;
     /// Asks for a renewal now, without blocking, unless renewals are failing.
     fn nudge(&self);
-    /// Whether the last renewal failed. It does not block.
-    fn is_failing(&self) -> bool;
+    /// Whether the next renewal will open a window: the last did not fail, or there is grace left. It
+    /// does not block.
+    fn is_worth_a_wait(&self) -> bool;
     /// The time between two renewals.
     fn period(&self) -> Duration;
     /// Why the last renewal failed, if it did.

@@ -3,7 +3,9 @@
 //! A call asks the [`Timer`] for the present tick, and takes that tick's next slot from the [`Word`]
 //! with one CAS. It is the same for the first call in a tick and for the thousandth. The **limit** is
 //! the first tick that the shard may not use: the end of its lease, or of the layout's years.
-//! `close` sets it to 0, and so does `fork` in the child of a lease's holder.
+//! A lease may also
+//! set a **floor**, below which the shard uses no sequence number. `close` sets the limit to 0,
+//! and so does `fork` in the child of a lease's holder.
 //!
 //! # The races
 //!
@@ -26,7 +28,7 @@
 
 use std::mem::offset_of;
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::clock::{Ruler, Source, Timer};
 use super::word::{Scatter, Sequence, Want, Word};
@@ -37,6 +39,8 @@ use crate::sync::AtomicU64;
 pub(crate) struct Shard {
     pub(super) line: Line,
     limit: AtomicU64,
+    /// The sequence number at which its ticks start. Relaxed throughout: the limit publishes it.
+    floor: AtomicU64,
     scatter: Option<Scatter>,
     pub(crate) timer: Timer,
     pub(crate) node: u64,
@@ -79,7 +83,9 @@ impl Shard {
     #[inline(always)]
     pub(crate) fn tick(&self, source: &Source) -> u64 {
         let line = &self.line;
-        self.timer.tick(source, &line.ruler, move || line.sequence.is_dense(line.word.peek()))
+        self.timer.tick(source, &line.ruler, move || {
+            line.sequence.is_dense(line.word.peek(), self.floor())
+        })
     }
 
     /// IDs of `tick`, unless the word has passed it, too few are left, or the limit forbids it. Any
@@ -90,7 +96,9 @@ impl Shard {
         if tick >= self.limit() {
             return None;
         }
-        let slots = line.word.take(|word| sequence.slots_in(tick, word, want, &self.scatter))?;
+        let floor = self.floor();
+        let slots =
+            line.word.take(|word| sequence.slots_in(tick, word, want, floor, &self.scatter))?;
         if tick >= self.limit() {
             return None;
         }
@@ -106,6 +114,11 @@ impl Shard {
         self.limit.load(Acquire)
     }
 
+    #[inline(always)]
+    pub(super) fn floor(&self) -> u64 {
+        self.floor.load(Relaxed)
+    }
+
     /// One past the last tick that the word has handed out slots of, to any generator.
     #[inline]
     pub(crate) fn ticks_used(&self) -> u64 {
@@ -117,7 +130,11 @@ impl Shard {
 impl Shard {
     /// A shard that may use no tick yet.
     pub(super) fn new(line: Line, timer: Timer, scatter: Option<Scatter>, node: u64) -> Self {
-        Self { line, limit: AtomicU64::new(0), scatter, timer, node }
+        Self { line, limit: AtomicU64::new(0), floor: AtomicU64::new(0), scatter, timer, node }
+    }
+
+    pub(super) fn set_floor(&self, floor: u64) {
+        self.floor.store(floor, Relaxed);
     }
 
     /// Gives up every tick before `window`, and allows those within it.

@@ -24,7 +24,8 @@ pub(crate) enum Sharing {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sharding {
     pub(crate) layout: Layout,
-    /// How many of the sequence field's top bits number the shards.
+    /// How many of the sequence field's low bits number the shards. They are the low ones so that a
+    /// floor means the same however a node id is cut.
     pub(crate) bits: u32,
     pub(crate) sharing: Sharing,
     pub(crate) pace: Pace,
@@ -59,9 +60,10 @@ impl Sharding {
         Ok(Line {
             word,
             sequence,
-            fixed_bits: layout.encode(0, node, shard as u64 * sequence.capacity)?,
+            fixed_bits: layout.encode(0, node, shard as u64)?,
             tick_step: 1 << layout.time_field().shift(),
-            step: 1 << layout.sequence_field().shift(),
+            // This wraps only for shards of one slot, which never add it.
+            step: 1_u64.wrapping_shl(layout.sequence_field().shift() + self.bits),
             ruler: Ruler::new(layout),
         })
     }

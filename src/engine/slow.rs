@@ -10,14 +10,13 @@ use super::shard::Run;
 use super::word::Want;
 use super::{Engine, LAST_SHARD, Sharing};
 use crate::error::Error;
-use crate::os;
 use crate::process::patience::Patience;
 use crate::process::restore;
 use crate::sync;
 
 /// The longest sleep between two tries, so that a wait ends soon after its cause does.
 const LONGEST_SLEEP: Duration = Duration::from_millis(20);
-/// How long a call waits for a renewal that is late but has not failed, as after a pause.
+/// How long a call waits for a renewal that is late, as after a pause.
 const RENEWAL_WAIT: Duration = Duration::from_secs(3);
 const RENEWAL_POLL: Duration = Duration::from_millis(1);
 
@@ -35,7 +34,7 @@ impl Engine {
     #[cold]
     #[inline(never)]
     pub(crate) fn try_everywhere(&self, want: Want) -> Result<Run, Error> {
-        self.try_from_core(os::current_core(), want)
+        self.try_from_core(self.home(), want)
     }
 
     pub(crate) fn try_from_core(&self, core: usize, want: Want) -> Result<Run, Error> {
@@ -214,7 +213,7 @@ impl Engine {
                 (&mut waits.rollback, retry_after, policy.rollback_wait)
             }
             Error::LeaseExpired { .. }
-                if self.renewal.as_ref().is_some_and(|renewal| !renewal.is_failing()) =>
+                if self.renewal.as_ref().is_some_and(|renewal| renewal.is_worth_a_wait()) =>
             {
                 (&mut waits.renewal, RENEWAL_POLL, RENEWAL_WAIT)
             }

@@ -96,8 +96,8 @@ impl Want {
     }
 }
 
-/// Picks the number at which a new tick starts, given the tick and the word. Without one it is 0.
-pub(crate) type Scatter = fn(Sequence, u64, u64) -> u64;
+/// Picks how far above the floor a new tick starts, given the tick, the word and the floor.
+pub(crate) type Scatter = fn(Sequence, u64, u64, u64) -> u64;
 
 /// The arithmetic of slots with a given number of sequence bits.
 #[derive(Clone, Copy, Debug)]
@@ -107,20 +107,23 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    /// The next slots of `tick`, unless the word has passed it or too few are left.
+    /// The next slots of `tick`, unless the word has passed it or too few are left. They start at or
+    /// above the `floor`, if so many fit there.
     #[inline(always)]
     pub(super) fn slots_in(
         self,
         tick: u64,
         word: u64,
         want: Want,
+        floor: u64,
         scatter: &Option<Scatter>,
     ) -> Option<Range<u64>> {
-        let first = self.first_slot(tick);
+        let (first, highest) = (self.first_slot(tick), self.capacity - want.least);
+        let floor = floor.min(highest);
         let number = match (word.checked_sub(first), scatter) {
-            (Some(taken), _) => taken,
-            (None, None) => 0,
-            (None, Some(scatter)) => scatter(self, tick, word).min(self.capacity - want.least),
+            (Some(taken), _) => taken.max(floor),
+            (None, None) => floor,
+            (None, Some(scatter)) => floor + scatter(self, tick, word, floor).min(highest - floor),
         };
         let left = self.capacity.saturating_sub(number);
         // A full tick carries the word into the next, as that tick's first slot.
@@ -150,14 +153,16 @@ impl Sequence {
 
     /// Whether the last tick that `word` has handed out slots of may have had a dense stream of calls.
     #[inline]
-    pub(super) fn is_dense(self, word: u64) -> bool {
-        self.number(word.wrapping_sub(1)) >= DENSE - 1
+    pub(super) fn is_dense(self, word: u64, floor: u64) -> bool {
+        self.number(word.wrapping_sub(1)).saturating_sub(floor) >= DENSE - 1
     }
 
-    /// A [`Scatter`] into the lowest quarter, unless the tick just before ran into its upper half.
-    pub(crate) fn spread(self, tick: u64, word: u64) -> u64 {
-        let follows_a_busy_tick =
-            tick == self.ticks_used(word) && self.number(word.wrapping_sub(1)) >= self.capacity / 2;
-        if follows_a_busy_tick { 0 } else { mix(tick) & (self.capacity - 1) >> 2 }
+    /// A [`Scatter`] over a quarter of a tick, or less where the floor is high. It gives 0 if the tick
+    /// just before used half of its room.
+    pub(crate) fn spread(self, tick: u64, word: u64, floor: u64) -> u64 {
+        let (room, last) = (self.capacity - floor, self.number(word.wrapping_sub(1)));
+        let follows_a_busy_tick = tick == self.ticks_used(word) && last >= floor + room / 2;
+        let shift = if room > self.capacity / 4 { 2 } else { 5 };
+        if follows_a_busy_tick { 0 } else { mix(tick) & (self.capacity - 1) >> shift }
     }
 }

@@ -3,12 +3,18 @@
 use std::io;
 use std::mem::MaybeUninit;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 pub(crate) fn wall_time() -> Duration {
     crate::process::unix_time::of(SystemTime::now())
+}
+
+pub(crate) fn uptime() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
 }
 
 /// Stands in for the core's number: threads count up from 0.

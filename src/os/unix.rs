@@ -11,11 +11,24 @@ use std::{io, mem, ptr, slice};
 /// way of two more functions that a rare caller finds out of the cache.
 #[inline(always)]
 pub(crate) fn wall_time() -> Duration {
-    // SAFETY: all zeros is a valid `timespec`, and the call only fills it. It cannot fail for this
-    // clock, which POSIX requires.
+    read(libc::CLOCK_REALTIME)
+}
+
+/// A monotonic clock that goes on while the machine is suspended.
+pub(crate) fn uptime() -> Duration {
+    #[cfg(target_os = "linux")]
+    return read(libc::CLOCK_BOOTTIME);
+    #[cfg(not(target_os = "linux"))]
+    read(libc::CLOCK_MONOTONIC)
+}
+
+#[inline(always)]
+fn read(clock: libc::clockid_t) -> Duration {
+    // SAFETY: all zeros is a valid `timespec`, and the call only fills it. It cannot fail for these
+    // clocks, which the system always has.
     let time = unsafe {
         let mut time: libc::timespec = mem::zeroed();
-        libc::clock_gettime(libc::CLOCK_REALTIME, &mut time);
+        libc::clock_gettime(clock, &mut time);
         time
     };
     Duration::new(time.tv_sec.max(0) as u64, (time.tv_nsec as u32).min(999_999_999))

@@ -17,6 +17,9 @@ static DEPTH: AtomicU64 = AtomicU64::new(0);
 /// How often this process has come into being as a copy: by `fork`, or from a snapshot.
 static COPIES: AtomicU64 = AtomicU64::new(0);
 
+/// Relaxed throughout: a lease looks at it after it has seen [`COPIES`] change.
+static WAS_RESTORED: AtomicBool = AtomicBool::new(false);
+
 thread_local! {
     static HELD_OVER_FORK: Cell<Option<Latch>> = const { Cell::new(None) };
 }
@@ -79,9 +82,15 @@ impl Forks {
 /// # Ok::<(), rimeid::Error>(())
 /// ```
 pub fn after_restore() {
+    WAS_RESTORED.store(true, Relaxed);
     // Relaxed: whoever takes the latch after us sees it, and whatever was set up before is told.
     COPIES.fetch_add(1, Relaxed);
     everything().iter().for_each(|thing| thing.after_restore());
+}
+
+/// Whether this process or an ancestor was resumed from a snapshot, as far as it has been told.
+pub(crate) fn was_restored() -> bool {
+    WAS_RESTORED.load(Relaxed)
 }
 
 pub(super) fn everything() -> Vec<Arc<dyn Exclusive>> {

@@ -12,7 +12,7 @@ pub struct Health {
     /// What is wrong. A failed renewal, a store that forgot or may, a twin, a damaged record and
     /// another layout that can give the same IDs all show here while IDs are still being issued.
     pub problem: Option<Error>,
-    /// How long the reserved window lasts without a renewal; `None` without a lease.
+    /// How long IDs go on without the store, with the grace; `None` without a lease.
     pub lease_left: Option<Duration>,
     /// The most severe [`Error::StoreForgot`] or [`Error::Twin`] so far. [`problem`](Self::problem) shows one for a while;
     /// here it stays, after `close` too. Ask it whether IDs [may have
@@ -30,9 +30,16 @@ pub(crate) struct Findings {
     pub(crate) warning: Option<Error>,
     pub(crate) alarm: Option<Error>,
     pub(crate) fingerprint: Option<Fingerprint>,
+    /// The tick at which a lease's grace ends, or 0.
+    pub(crate) grace_end: u64,
 }
 
 impl Findings {
+    /// The tick at which IDs would stop, for shards with this `limit`. One that is shut has no grace.
+    pub(crate) fn end(&self, limit: u64) -> u64 {
+        if limit == 0 { 0 } else { limit.max(self.grace_end) }
+    }
+
     /// The graver of the warning and a `failure` that is in the way of IDs.
     pub(crate) fn problem(&self, failure: Option<Error>) -> Option<Error> {
         match self.warning.clone() {
@@ -57,7 +64,7 @@ impl Health {
     }
 
     /// The answer for a readiness probe: `false` if calls fail now, or if renewals are failing and
-    /// less than a quarter of the lease's window is left. So a store's short outage does not take a
+    /// less than a quarter of a window is left of the lease and its grace. So a store's outage does not take a
     /// whole fleet out of service.
     pub fn is_ready(&self) -> bool {
         self.ready

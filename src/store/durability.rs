@@ -14,7 +14,8 @@ pub enum Durability {
     /// it in their `health`.
     AtRisk(String),
     /// It will not show the settings that decide whether it [`Forgets`](Self::Forgets), as a managed
-    /// Redis. The text names them. It is refused as one that forgets is.
+    /// Redis. The text names them. Leases start on it. It gives no tickets and sets no node id aside,
+    /// since nothing else guards those.
     Hidden(String),
     /// Its settings are known to lose writes in any crash, and the text names them. It gives no
     /// tickets, and node ids only to a lease with the [`quarantine`](crate::Lease::quarantine).

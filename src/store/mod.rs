@@ -18,13 +18,14 @@
 //!
 //! Other keys have one field or a few: `fingerprint`; `quarantine`, its length in `nanoseconds`; `label-7`, with the `term`
 //! of node id 7 that it is for, `unix_ms` and `text`; and `move`, with a random `id` of the store and where it has `gone`.
+//! Of two stores in a move, the one with the lower `id` has `move-ID` for the other, which says `from` which of them it goes.
 //!
 //! | Field | Meaning |
 //! |---|---|
 //! | `term` | How many times the node id has been claimed |
 //! | `until` | The first tick that is not reserved. For a node id that is set aside, 2⁶⁴ − 1; closed for a move, 2⁶⁴ − 2. |
 //! | `released` | Whether the holder closed cleanly |
-//! | `holder` | Its host name and process id. `#TOKEN#TICK#SERIAL-CHANCE` may follow: a random number that tells the term from all others, its first tick, a count of its writes, and a random number for this write. |
+//! | `holder` | Its host name and process id. `#TOKEN#TICK#SERIAL-NONCE#SINCE-END` may follow: a random number that tells the term from all others, its first tick, a count of its writes, a random number for this write, the tick of the claim, and the tick at which the window ends and the grace begins. |
 //! | `taken` | How many of the tickets `offset`, `offset + step`, ... are reserved |
 //!
 //! A closed node id's holder is `moved-to:LOCATION#ID#WAS` or `arriving#ID#WAS`, with the other store's `id` and what the
@@ -157,8 +158,16 @@ pub trait Store: Send + Sync + 'static {
 
     /// Where the store is, as [`open`] takes it but with no login and no options. A store that has
     /// been moved to this one tells its users so.
+    ///
+    /// Processes on one machine also tell by it whose lease they may borrow while the store is down.
     fn location(&self) -> Option<String> {
         None
+    }
+
+    /// Whether only this machine can reach it. Its holders then share the machine's words, and so
+    /// use the whole of each tick from the start.
+    fn is_local(&self) -> bool {
+        false
     }
 }
 
@@ -201,6 +210,10 @@ macro_rules! through {
 
             fn location(&self) -> Option<String> {
                 S::location(self)
+            }
+
+            fn is_local(&self) -> bool {
+                S::is_local(self)
             }
         }
     };

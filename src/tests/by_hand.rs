@@ -1,33 +1,63 @@
 //! Engines from parts that no builder offers: a false counter, a lease without its thread. The loom
 //! models use this file too.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crossbeam_utils::CachePadded;
+
 use crate::engine::clock::{Kind, ManualClock, Source, Wall};
 use crate::engine::policy::{Exhaustion, Policy, Rollback};
-use crate::engine::{Engine, Node, Sharding, Sharing, Table};
+use crate::engine::word::Word;
+use crate::engine::{Engine, Node, Sharding, Sharing, Table, Words};
 use crate::error::Error;
 use crate::fleet::lease::Lease;
-use crate::fleet::lease::host::Host;
+use crate::fleet::lease::host::{Cells, Host};
 use crate::fleet::lease::keeper::Keeper;
+use crate::fleet::lease::loan::Note;
 use crate::fleet::lease::time::{ManualTime, Time};
 use crate::generator::node_source::NodeRequest;
 use crate::process::splitmix::SplitMix;
+use crate::sync::AtomicU64;
 use crate::value::layout::Layout;
 
-/// A machine on which no real clock or chance enters, so that a run replays.
+/// What the processes of one machine share. They all cut a node id into as many shards.
+#[derive(Default)]
+pub(crate) struct SharedMemory {
+    words: Mutex<BTreeMap<u64, Arc<[CachePadded<Word>]>>>,
+    notes: Mutex<BTreeMap<String, Note>>,
+}
+
+impl Cells for [AtomicU64; 2] {
+    fn cells(&self) -> &[AtomicU64] {
+        self
+    }
+}
+
+/// One process's view of a machine on which no real clock or chance enters, so that a run replays.
 pub(crate) struct Machine {
     pub(crate) wall: ManualClock,
     monotonic: ManualClock,
     /// Without it every draw is 0, and a lease picks the lowest free node id.
     random: Option<Mutex<SplitMix>>,
+    memory: Arc<SharedMemory>,
 }
 
 impl Machine {
+    /// One that no other process is on.
     pub(crate) fn new(wall: &ManualClock, monotonic: &ManualClock, seed: Option<u64>) -> Arc<Self> {
-        let random = seed.map(|seed| Mutex::new(SplitMix(seed)));
-        Arc::new(Self { wall: wall.clone(), monotonic: monotonic.clone(), random })
+        Self::sharing(&Arc::default(), wall, monotonic, seed)
+    }
+
+    pub(crate) fn sharing(
+        memory: &Arc<SharedMemory>,
+        wall: &ManualClock,
+        monotonic: &ManualClock,
+        seed: Option<u64>,
+    ) -> Arc<Self> {
+        let (random, memory) = (seed.map(|seed| Mutex::new(SplitMix(seed))), Arc::clone(memory));
+        Arc::new(Self { wall: wall.clone(), monotonic: monotonic.clone(), random, memory })
     }
 
     pub(crate) fn time(&self) -> Arc<dyn Time> {
@@ -45,7 +75,24 @@ impl Host for Machine {
     }
 
     fn node(&self, sharding: &Sharding, id: u64) -> Result<Arc<Node>, Error> {
-        sharding.leased_node(id)
+        let fresh = || (0..sharding.shards_per_node()).map(|_| Word::new().into()).collect();
+        let shared = Arc::clone(self.memory.words.lock().unwrap().entry(id).or_insert_with(fresh));
+        let mut words = Words::among(shared);
+        words.nonce = Some(id);
+        sharding.node(id, true, words)
+    }
+
+    fn note(&self, name: &str, _: &Layout) -> Option<Note> {
+        let fresh = || Note(Arc::new([0, 0].map(AtomicU64::new)));
+        Some(self.memory.notes.lock().unwrap().entry(name.into()).or_insert_with(fresh).clone())
+    }
+
+    fn remove_note(&self, name: &str) {
+        self.memory.notes.lock().unwrap().remove(name);
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.memory.notes.lock().unwrap().keys().cloned().collect()
     }
 }
 

@@ -12,9 +12,14 @@ impl Node {
         self.shards[0].ticks_used()..self.shards[0].limit()
     }
 
+    pub(crate) fn floor(&self) -> u64 {
+        self.shards[0].floor()
+    }
+
     pub(crate) fn copy(&self, sharding: &Sharding) -> Arc<Self> {
         let copy = sharding.leased_node(self.id()).unwrap();
         for (ours, theirs) in self.shards.iter().zip(&copy.shards) {
+            theirs.set_floor(ours.floor());
             theirs.line.word.skip_to(ours.line.word.peek());
             theirs.grant(0..if self.is_shut() { self.ticks_used() } else { ours.limit() });
         }

@@ -19,7 +19,7 @@ thread_local! {
 /// A new tick's first number is picked between the load of the word and the CAS, which is the place.
 #[test]
 fn others_go_on_while_a_caller_is_frozen_between_its_load_and_its_cas() {
-    let freeze = |_, _, _| {
+    let freeze = |_, _, _, _| {
         if FREEZES.get() {
             BARRIER.wait();
             BARRIER.wait();

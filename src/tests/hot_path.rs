@@ -33,10 +33,10 @@ fn a_shard_serves_at_once_only_in_the_newest_tick() {
         engine.try_from_core(core, Want::ONE).unwrap();
         within_the_tick(&engine)
     };
-    assert_eq!([0, 1, 2, 257].map(after_a_call_on), [1, 2049, 3, 2051].map(Some));
+    assert_eq!([0, 1, 2, 257].map(after_a_call_on), [2, 3, 6, 7].map(Some));
 
     clock.advance(TICK);
-    assert_eq!(after_a_call_on(1), Some(2049));
+    assert_eq!(after_a_call_on(1), Some(3));
     clock.rewind(TICK);
     assert!(engine.try_from_core(0, Want::ONE).is_err() && within_the_tick(&engine).is_none());
 }
@@ -48,7 +48,7 @@ fn a_thread_on_a_busy_shard_moves_to_that_of_its_core() {
     let ends_on_its_core = |_| {
         let core = crate::os::current_core() % 2;
         engine.try_from_core(1 - core, Want::ONE).unwrap();
-        let shards: Vec<_> = (0..257).map(|_| within_the_tick(&engine).unwrap() / 2048).collect();
+        let shards: Vec<_> = (0..257).map(|_| within_the_tick(&engine).unwrap() % 2).collect();
         shards[0] != core as u64 && shards[256] == core as u64
     };
     assert!((0..5).any(ends_on_its_core));
@@ -61,7 +61,7 @@ fn a_thread_stays_with_the_shard_that_served_it() {
         engine.try_from_core(1, Want::up_to(2047)).unwrap();
     }
     engine.try_from_core(1, Want::ONE).unwrap();
-    assert_eq!(within_the_tick(&engine), Some(1));
+    assert_eq!(within_the_tick(&engine), Some(2));
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn the_ticker_lingers_for_a_few_quiet_ticks_and_then_parks() {
 #[test]
 fn a_lease_that_is_lost_again_and_again_keeps_one_node_for_each_node_id() {
     let (clock, parts) = (manual_clock(), Parts::of(Layout::DEFAULT));
-    let lease = Lease::new(Memory::new()).window(100 * TICK);
+    let lease = Lease::new(Memory::new()).window(100 * TICK).grace(Duration::ZERO);
     let machine = Machine::new(&clock, &clock, None);
     let (mut keeper, engine) = parts.leased(&lease, &machine, None).unwrap();
     for _ in 0..50 {

@@ -21,6 +21,10 @@ const SUPPLY: &str = "models::tickets::a_caller_beside_a_supply";
 const SHARD_COUNT: &str = "models::registry::a_new_shard_count_starts_after_the_old_one";
 const OLD_TIME: &str = "a time from before the step";
 const FORGETTING: &str = "tests::simulation::with_a_quarantine_a_store_that_forgets_repeats_no_id";
+const OUTAGES: &str = "tests::simulation::grace_and_borrowing_repeat_no_id";
+const LANES: &str =
+    "tests::simulation::in_lanes_a_store_that_forgets_repeats_no_id_of_a_settled_holder";
+const LOAN: &str = "models::machine::a_borrower_beside_a_release";
 const TWINS_AND_MOVES: &str = "tests::simulation::twins_share_only_the_window_they_were_copied_with_and_a_move_repeats_nothing";
 
 pub const BUGS: &[Bug] = &[
@@ -76,7 +80,7 @@ pub const BUGS: &[Bug] = &[
     },
     Bug {
         name: "Shards overlap",
-        edits: &[("engine/sharding.rs", "shard as u64 * sequence.capacity", "shard as u64")],
+        edits: &[("engine/sharding.rs", ".shift() + self.bits)", ".shift())")],
         caught_by: "models::shards::shards_of_one_sequence",
         saying: DUPLICATE,
     },
@@ -171,7 +175,7 @@ pub const BUGS: &[Bug] = &[
         edits: &[(
             "fleet/lease/keeper.rs",
             "let results = claimer.records.swap_each(",
-            "changes.iter().for_each(|(_, term, new)| term.node.grant(term.from..new.until()));
+            "changes.iter().for_each(|(_, term, new, _)| term.node.grant(term.from..new.until()));
             let results = claimer.records.swap_each(",
         )],
         caught_by: "models::leases::lost_and_replaced",
@@ -179,7 +183,14 @@ pub const BUGS: &[Bug] = &[
     },
     Bug {
         name: "A window is given back before callers are shut out",
-        edits: &[("fleet/lease/keeper.rs", "self.terms().for_each(|term| term.node.shut());", "")],
+        edits: &[
+            (
+                "fleet/lease/keeper.rs",
+                "self.holdings.iter().filter_map(Holding::node).for_each(|node| node.shut());",
+                "",
+            ),
+            ("fleet/lease/term.rs", "self.node.shut();", ""),
+        ],
         caught_by: CLOSING,
         saying: DUPLICATE,
     },
@@ -223,6 +234,34 @@ pub const BUGS: &[Bug] = &[
             "if found.token() == ours.token() && (found.term, found.until()) >= (ours.term, ours.until()) {",
         )],
         caught_by: TWINS_AND_MOVES,
+        saying: "two terms share a tick",
+    },
+    Bug {
+        name: "A holder draws on more grace than the store has acknowledged",
+        edits: &[("fleet/lease/grace.rs", "let end = end.min(term.acknowledged.until());", "")],
+        caught_by: OUTAGES,
+        saying: "two terms share a tick",
+    },
+    Bug {
+        name: "A release gives back what was borrowed",
+        edits: &[(
+            "fleet/lease/term.rs",
+            "note.withdraw().min(self.acknowledged.until())",
+            "note.withdraw().min(0)",
+        )],
+        caught_by: OUTAGES,
+        saying: "two terms share a tick",
+    },
+    Bug {
+        name: "A new holder starts its ticks at 0",
+        edits: &[("fleet/lease/lane.rs", "Lane::New if self.are_needed", "Lane::New if false")],
+        caught_by: LANES,
+        saying: "two terms share a tick",
+    },
+    Bug {
+        name: "A holder in its grace starts its ticks at 0",
+        edits: &[("fleet/lease/lane.rs", "Lane::Grace if self.are_needed", "Lane::Grace if false")],
+        caught_by: LANES,
         saying: "two terms share a tick",
     },
     Bug {
@@ -295,6 +334,8 @@ pub const WEAKER_ORDERINGS: &[Bug] = &[
     weaker!("loading that copy", "engine/table.rs", "first.load(" Acquire, NEW_SHARD, "Causality violation"),
     weaker!("counting a node id's users", "engine/registry.rs", "members.load(" Acquire, SHARD_COUNT, DUPLICATE),
     weaker!("leaving the registry", "engine/registry.rs", "fetch_sub(1, " Release, SHARD_COUNT, DUPLICATE),
+    weaker!("drawing on a note", "fleet/lease/loan.rs", "fetch_max(end, " Acquire, LOAN, "were given back"),
+    weaker!("withdrawing a note", "fleet/lease/loan.rs", "fetch_add(0, " Release, LOAN, "were given back"),
     weaker!("storing a ticket block's end", "fleet/ticket/dispenser.rs", "swap(block.end, " AcqRel, SUPPLY, "not ours"),
     weaker!("loading a ticket block's end", "fleet/ticket/dispenser.rs", "self.end.load(" Acquire, SUPPLY, "not ours"),
     weaker!("asking for the latest end", "fleet/ticket/dispenser.rs", "fetch_add(0, " AcqRel, SUPPLY, "not ours"),

@@ -1,5 +1,5 @@
 //! A lease being renewed, lost and closed under a running caller. The model's own thread plays the
-//! lease's background thread.
+//! lease's background thread. Every holder is new, so its lane is the second of a tick's two slots.
 
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ fn holder(
 
 #[test]
 fn renewed() {
-    let expected = &["107.0 107.1", "expired 107.0", "expired expired"];
+    let expected = &["107.1 full", "expired 107.1", "expired expired"];
     explore(3, expected, || {
         let (store, clock) = (Memory::new(), clock());
         let (mut keeper, ids) = holder(&store, &clock, None);
@@ -42,8 +42,7 @@ fn renewed() {
 /// must not open that tick even for a moment, and then seats node id 1 under the caller.
 #[test]
 fn lost_and_replaced() {
-    let expected =
-        &["107.0@1 107.1@1 | 107.0", "expired 107.0@1 | 107.0", "expired expired | 107.0"];
+    let expected = &["107.1@1 full | 107.1", "expired 107.1@1 | 107.1", "expired expired | 107.1"];
     explore(3, expected, || {
         let (store, clock) = (Memory::new(), clock());
         let (mut keeper, ids) = holder(&store, &clock, None);
@@ -61,11 +60,11 @@ fn lost_and_replaced() {
 #[test]
 fn closed_and_taken_over() {
     let expected = &[
-        "5.0 | 6.0 6.1 | 7.0",
-        "5.0 | 6.0 expired | 7.0",
-        "5.0 | expired expired | 6.0",
+        "5.1 | 6.1 full | 7.1",
+        "5.1 | 6.1 expired | 7.1",
+        "5.1 | expired expired | 6.1",
         // The caller swapped first, and threw its slot away.
-        "5.0 | expired expired | 7.0",
+        "5.1 | expired expired | 7.1",
     ];
     explore(3, expected, || {
         let (store, clock) = (Memory::new(), clock());
@@ -83,7 +82,7 @@ fn closed_and_taken_over() {
 /// shard. A caller whose clock is back at 107 must not find that tick in the window.
 #[test]
 fn lost_and_taken_back() {
-    explore(3, &["expired | 107.0", "full | 107.0"], || {
+    explore(3, &["expired | 107.1", "full | 107.1"], || {
         let (store, clock) = (Memory::new(), clock());
         let (mut keeper, ids) = holder(&store, &clock, Some(0));
         clock.advance((END as u32 - 5) * TICK);

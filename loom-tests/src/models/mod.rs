@@ -10,6 +10,7 @@
 
 mod clocks;
 mod leases;
+mod machine;
 mod order;
 mod policies;
 mod registry;

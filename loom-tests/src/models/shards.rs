@@ -25,7 +25,7 @@ fn take_from_a_neighbour<S: Scheme>(ids: Sharded<S>) -> String {
 
 #[test]
 fn shards_of_one_sequence() {
-    let expected = &["5.0 5.1 5.2 | 5.3 full", "5.0 5.1 5.3 | 5.2 full", "5.0 5.1 full | 5.2 5.3"];
+    let expected = &["5.0 5.2 5.1 | 5.3 full", "5.0 5.2 5.3 | 5.1 full", "5.0 5.2 full | 5.1 5.3"];
     explore(2, expected, || {
         let ids = builder::<TwoBits>(&clock()).node(0).sequence_shards(2);
         take_from_a_neighbour(ids.build_sharded().unwrap())

@@ -97,6 +97,8 @@ struct Job {
     keeper: Mutex<Option<Keeper>>,
     /// Whether there is a keeper. Relaxed throughout: it only decides who waits.
     has_started: AtomicBool,
+    /// [`Keeper::is_riding_out`]. Relaxed throughout, for the same reason.
+    is_riding_out: AtomicBool,
     /// Apart from the keeper, whose lock is held during requests.
     findings: Mutex<Findings>,
 }
@@ -106,6 +108,7 @@ impl Job {
         let findings = Mutex::new(keeper.as_ref().map(Keeper::findings).unwrap_or_default());
         Arc::new(Self {
             has_started: keeper.is_some().into(),
+            is_riding_out: false.into(),
             keeper: Mutex::new(keeper),
             findings,
         })
@@ -123,6 +126,7 @@ impl Job {
             return Ok(());
         };
         let renewed = keeper.renew();
+        self.is_riding_out.store(keeper.is_riding_out, Relaxed);
         *lock(&self.findings) = keeper.findings();
         keeper.report_renewal(&renewed);
         renewed
@@ -140,8 +144,10 @@ impl Background {
     /// Starts this process's thread.
     fn run(&self, job: &Arc<Job>, latch: &Latch) -> Result<(), Error> {
         let retry = (self.plan.lease.window / 20).min(Duration::from_millis(500));
-        // On a slow store, much of the first window has gone by already.
-        let is_late = |keeper: &Keeper| keeper.claimer.clock.since_checked() > self.period() / 2;
+        // On a slow store, much of the first window has gone by already. A loan is soon replaced.
+        let is_late = |keeper: &Keeper| {
+            keeper.is_riding_out || keeper.claimer.clock.since_checked() > self.period() / 2
+        };
         let is_due = lock(&job.keeper).as_ref().is_none_or(is_late);
         let (theirs, plan) = (Arc::clone(job), Arc::clone(&self.plan));
         let worker =
@@ -174,8 +180,9 @@ impl Renewal for Background {
         self.here().inspect(|run| run.worker.nudge());
     }
 
-    fn is_failing(&self) -> bool {
-        self.here().is_some_and(|run| run.worker.is_failing())
+    fn is_worth_a_wait(&self) -> bool {
+        self.here()
+            .is_some_and(|run| !run.worker.is_failing() || run.job.is_riding_out.load(Relaxed))
     }
 
     fn period(&self) -> Duration {

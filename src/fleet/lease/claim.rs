@@ -6,13 +6,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::clock::LeaseClock;
+use super::clock::{LeaseClock, Moment};
+use super::grace::{self, Pool};
 use super::host::Host;
+use super::lane::Lanes;
 use super::layouts::Neighbours;
-use super::node_record::{NodeRecord, Reserved, State, WriteId};
 use super::quarantine::{self, Acknowledged, Quarantine};
 use super::records::{Records, RecordsByNode};
-use super::settings::Lease;
+use super::settings::{LONGEST_WINDOW, Lease};
 use super::term::Term;
 use super::time::Time;
 use crate::engine::{Node, Sharding, Table};
@@ -20,8 +21,13 @@ use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
 use crate::store::StoreError;
 use crate::store::record::Listing;
+use crate::store::record::node::{NodeRecord, Reserved, State, Tenure, WriteId};
+use crate::value::fingerprint::Fingerprint;
 
-/// How many node ids that have no record are among the choices.
+/// A pick is among at least so many node ids. Those that have a record come first, so that records stay
+/// in proportion to the fleet. With fewer, a restored store would often give out a live holder's.
+const FEWEST_CHOICES: usize = 16;
+/// How many node ids that have no record are looked at.
 const UNUSED_CHOICES: usize = 8192;
 
 /// How far ahead of the clock a word may be, which a call waits out by default.
@@ -69,15 +75,24 @@ pub(super) struct Claimer {
     pub(super) window: Duration,
     /// How long a quarantine lasts, if there is one.
     pub(super) quarantine: Option<Duration>,
-    /// Whether others seem to be claiming too. Then the lowest free node id is everyone's choice.
-    pub(super) is_crowded: bool,
+    /// Without one, how long a holder stays in the lane of the new.
+    pub(super) settling: Duration,
+    pub(super) lanes: Lanes,
+    /// The grace that the lease was given.
+    grace: Option<Duration>,
+    /// When this process, or this copy of it, began to lease.
+    began: Moment,
+    /// The fingerprint that the namespace must have, and the one that it was seen to have.
+    pub(super) expected: Option<Fingerprint>,
+    pub(super) fingerprint: Option<Fingerprint>,
     /// The first record in our range that could not be read, when they were last listed.
     pub(super) damage: Option<Error>,
     /// How many node ids were leased then.
     pub(super) holders: u64,
+    pool: Pool,
     pub(super) sharding: Sharding,
     lead: Duration,
-    range: Range<u64>,
+    pub(super) range: Range<u64>,
     /// Node ids that the generator was given by number, which are not free for picking.
     given: Vec<u64>,
     /// Claims whose answer was lost. If one was applied, its node id is free for us alone.
@@ -93,14 +108,21 @@ impl Claimer {
     ) -> Result<Self, Error> {
         let layout = &request.sharding.layout;
         let clock = lease.clock(time)?;
+        let records = lease.records(layout);
         Ok(Self {
-            records: lease.records(layout),
+            lanes: Lanes { random: host.random(), are_needed: !records.space.store.is_local() },
+            records,
+            began: clock.moment(),
             clock,
             window: lease.window,
             quarantine: lease
                 .quarantine
                 .then(|| quarantine::length(layout, lease.window, lease.max_skew)),
-            is_crowded: false,
+            settling: lease.settling(layout).saturating_add(request.lead.saturating_mul(2)),
+            grace: lease.grace,
+            expected: lease.expected,
+            fingerprint: None,
+            pool: Pool::default(),
             damage: None,
             holders: 0,
             sharding: request.sharding,
@@ -112,11 +134,11 @@ impl Claimer {
         })
     }
 
-    /// Drops all that a copy of this process knows too. Each copy is now claiming a node id.
+    /// Drops all that a copy of this process knows too.
     pub(super) fn start_afresh(&mut self) {
-        self.is_crowded = true;
         self.unanswered.clear();
         self.clock.trust();
+        (self.began, self.lanes.random) = (self.clock.moment(), self.host.random());
     }
 
     /// Where a window reserved at `now` ends, for a node that has `used` these ticks.
@@ -131,6 +153,20 @@ impl Claimer {
         end.min(self.sharding.tick_limit())
     }
 
+    /// What a term that has `used` these ticks is to reserve at `now`: a window, and the grace.
+    pub(super) fn reserve(&self, wanted: Wanted, now: Duration, used: u64) -> (u64, u64) {
+        let grace = match (self.grace, wanted) {
+            _ if self.quarantine.is_some() => Duration::ZERO,
+            (Some(given), _) => given,
+            // Its successor on another machine has no other node id to take.
+            (None, Wanted::Given(_)) => Duration::ZERO,
+            (None, _) => grace::by_default(self.clock.elapsed(self.began), self.pool),
+        };
+        let grace = grace.min(LONGEST_WINDOW - self.window);
+        let window_end = self.window_end(now, used);
+        (window_end, self.window_end(now.saturating_add(grace), used).max(window_end))
+    }
+
     /// Reads the records of node ids, and notes whether one is damaged and how many are leased.
     pub(super) fn nodes_in(&mut self, listing: &Listing) -> RecordsByNode {
         let found = self.records.nodes_in(listing);
@@ -138,6 +174,11 @@ impl Claimer {
         let (layout, now) = (&self.records.layout, self.clock.now());
         self.holders =
             found.values().flatten().filter(|it| it.is_leased(layout, now)).count() as u64;
+        let ours = found.range(self.range.clone()).filter_map(|(_, record)| record.as_ref().ok());
+        let endless = ours.clone().filter(|record| record.is_endless()).count() as u64;
+        let held = ours.filter(|record| !record.free_in(layout, now).is_zero()).count() as u64;
+        self.pool =
+            Pool { size: self.range.end - self.range.start - endless, held: held - endless };
         found
     }
 
@@ -156,6 +197,7 @@ impl Claimer {
         };
         let now = self.clock.now();
         let mut free = self.free(&found, ours, now);
+        self.pool.held += wanted.len() as u64;
         let (mut plans, mut by_rest) = (Vec::new(), false);
         for &wanted in wanted {
             if wanted == Wanted::Spare && !std::mem::replace(&mut by_rest, true) {
@@ -176,7 +218,7 @@ impl Claimer {
                     .ok_or_else(|| self.none_free(&found, ours, now))
                     .flatten(),
             };
-            plans.push(node.map(|node| self.plan(node, &found, now)));
+            plans.push(node.map(|node| self.plan(node, wanted, &found, now)));
         }
 
         let swaps = plans
@@ -188,11 +230,10 @@ impl Claimer {
         let settle = |plan: Result<Term, Obstacle>| {
             let (mut term, outcome) = (plan?, outcomes.next().unwrap_or(Ok(false)));
             let (id, record) = (term.node.id(), term.acknowledged.clone());
-            self.is_crowded |= outcome != Ok(true);
             match outcome {
                 Ok(true) => {
                     self.unanswered.remove(&id);
-                    term.acknowledge(record, write, self.quarantine, &self.records.layout);
+                    term.acknowledge(record, write, self);
                     Ok(term)
                 }
                 Ok(false) => Err(Obstacle::LostRace(id)),
@@ -206,25 +247,25 @@ impl Claimer {
     }
 
     /// The term that a claim of `node` would start. Its shards have no window yet.
-    fn plan(&self, node: Arc<Node>, found: &RecordsByNode, now: Duration) -> Term {
+    fn plan(&self, node: Arc<Node>, wanted: Wanted, found: &RecordsByNode, now: Duration) -> Term {
         let old = found.get(&node.id()).and_then(|record| record.clone().ok());
         let from = old.as_ref().map_or(0, |old| self.end_of_use(node.id(), old));
-        let (until, mut write_id) =
-            (self.window_end(now, from).max(from), WriteId::for_a_term(from));
-        let state = State::Leased(Reserved { until, by: write_id.next() });
+        let (window_end, until) = self.reserve(wanted, now, from);
+        let since = self.records.layout.ticks_begun(now).saturating_sub(1);
+        let (tenure, mut write_id) =
+            (Some(Tenure { since, window_end }), WriteId::for_a_term(from));
+        let state = State::Leased(Reserved { until: until.max(from), by: write_id.next(), tenure });
         Term {
             node,
             from,
+            since,
             write_id,
             acknowledged: NodeRecord::after(old.as_ref(), state),
             stored: old.clone(),
             unanswered: VecDeque::new(),
             predecessor: old,
-            quarantine: if self.quarantine.is_some() {
-                Quarantine::Due
-            } else {
-                Quarantine::Served(from)
-            },
+            quarantine: Quarantine::Due,
+            note: None,
         }
     }
 
@@ -248,19 +289,23 @@ impl Claimer {
         }
     }
 
-    /// The node ids to pick from, in the order in which they are tried.
-    fn free(&mut self, found: &RecordsByNode, ours: &[u64], now: Duration) -> VecDeque<u64> {
+    /// The node ids to pick from, in the order in which they are tried. The first is one at random,
+    /// so that two stores, or one before and after a loss, seldom give the same.
+    fn free(&self, found: &RecordsByNode, ours: &[u64], now: Duration) -> VecDeque<u64> {
         let taken: BTreeSet<_> = ours.iter().chain(&self.given).collect();
-        let is_free = |id: &u64| match found.get(id) {
-            _ if taken.contains(id) => false,
-            Some(record) => record.as_ref().is_ok_and(|record| !self.is_held(*id, record, now)),
-            None => true,
-        };
-        let mut free: Vec<_> =
-            self.range.clone().filter(is_free).take(found.len() + UNUSED_CHOICES).collect();
-        if self.is_crowded {
-            free.sort_by_cached_key(|_| self.host.random());
-        }
+        let recorded = found.range(self.range.clone()).filter_map(|(id, record)| {
+            let is_free = !taken.contains(id) && !self.is_held(*id, record.as_ref().ok()?, now);
+            is_free.then_some(*id)
+        });
+        let mut unused = from_anywhere(self.range.clone(), self.host.random())
+            .filter(|id| !taken.contains(id) && !found.contains_key(id));
+        let mut free: Vec<_> = recorded.collect();
+        let lacking = FEWEST_CHOICES.max(self.holders as usize).saturating_sub(free.len());
+        free.extend(unused.by_ref().take(lacking));
+        free.sort_unstable();
+        let turn = self.host.random() as usize % free.len().max(1);
+        free.rotate_left(turn);
+        free.extend(unused.take(UNUSED_CHOICES));
         free.sort_by_key(|id| !self.unanswered.contains_key(id));
         free.into()
     }
@@ -288,7 +333,7 @@ impl Claimer {
         ahead.map(Ok)
     }
 
-    fn node(&self, id: u64, table: &Table) -> Result<Arc<Node>, Error> {
+    pub(super) fn node(&self, id: u64, table: &Table) -> Result<Arc<Node>, Error> {
         table.find(id).map_or_else(|| self.host.node(&self.sharding, id), Ok)
     }
 
@@ -301,4 +346,10 @@ impl Claimer {
         // Where only damaged records are in the way, those are the cause.
         Obstacle::Held(self.damage.clone().filter(|_| held.is_empty()).unwrap_or(none), held)
     }
+}
+
+/// Each of `nodes` once, going round from a `random` one.
+pub(super) fn from_anywhere(nodes: Range<u64>, random: u64) -> impl Iterator<Item = u64> {
+    let first = nodes.start + random % (nodes.end - nodes.start);
+    (first..nodes.end).chain(nodes.start..first)
 }

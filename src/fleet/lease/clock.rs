@@ -11,9 +11,8 @@ use crate::error::Error;
 use crate::process::unix_time;
 use crate::store::record::Namespace;
 
-/// A smaller step is followed at once, as NTP's and a night's suspend should be. The minute is for
-/// a step of exactly one day.
-const JUMP: Duration = Duration::from_secs(86_400 - 60);
+/// A jump of this size is in doubt, however much skew is allowed. The minute is for one of exactly a day.
+const LONGEST_STEP: Duration = Duration::from_secs(86_400 - 60);
 
 /// A reading of both clocks.
 #[derive(Clone, Copy)]
@@ -87,11 +86,13 @@ impl LeaseClock {
         Ok(None)
     }
 
-    fn check_against_monotonic(&mut self) -> Option<Error> {
+    /// A step that is longer than a window and the skew is followed once it has lasted for a window.
+    /// Else a clock that was wrong for a moment would leave the word ahead, and stop IDs for as long.
+    pub(super) fn check_against_monotonic(&mut self) -> Option<Error> {
         let now = self.moment();
         let (offset, ahead) =
             (now.wall.abs_diff(self.expected_at(now)), now.wall > self.expected_at(now));
-        if offset >= JUMP {
+        if offset > self.window.max(self.max_skew).min(LONGEST_STEP) {
             let jumped_at = *self.jumped_at.get_or_insert(now.monotonic);
             if now.monotonic.saturating_sub(jumped_at) < self.window {
                 return ahead.then_some(Error::ClockSkew { offset, ahead });

@@ -4,7 +4,6 @@ use std::time::{Duration, SystemTime};
 
 use super::label::Label;
 use super::layouts::Neighbours;
-use super::node_record::{NodeRecord, State};
 use super::quarantine_length;
 use super::records::Binding;
 use super::set_aside::MAX_NODES;
@@ -15,6 +14,7 @@ use crate::error::Error;
 use crate::process::unix_time;
 use crate::store::closure::Side;
 use crate::store::identity;
+use crate::store::record::node::{NodeRecord, State};
 use crate::value::fingerprint::Fingerprint;
 use crate::value::layout::Layout;
 
@@ -26,7 +26,7 @@ pub struct Holder {
     pub node: u64,
     /// Its last holder's host name and process id.
     pub name: String,
-    /// The end of the reserved time.
+    /// The end of the reserved time, with the grace.
     pub until: SystemTime,
     /// Whether that holder closed cleanly.
     pub released: bool,
@@ -36,7 +36,8 @@ pub struct Holder {
     pub state: NodeState,
     /// What it was set aside for, if it was given a [`Lease::label`].
     pub label: Option<String>,
-    /// When it was set aside, if it was given a label, even an empty one.
+    /// When its last holder claimed it. Or when it was set aside, if it was given a label, even an
+    /// empty one.
     pub since: Option<SystemTime>,
 }
 
@@ -48,7 +49,9 @@ pub enum NodeState {
     Held,
     /// Its last holder closed cleanly.
     Released,
-    /// Its last holder stopped renewing.
+    /// Its holder has stopped renewing, and its grace runs. It has died, or cannot reach the store.
+    InGrace,
+    /// Its last holder stopped renewing, and all that it reserved is over.
     Expired,
     /// It is set aside.
     Reserved,
@@ -109,7 +112,7 @@ impl Lease {
             found.holders.iter().filter(keep).map(|holder| holder.node).collect()
         };
         let reserved = nodes(|holder| holder.reserved);
-        let mut ours = nodes(|holder| holder.state == NodeState::Held);
+        let mut ours = nodes(|holder| matches!(holder.state, NodeState::Held | NodeState::InGrace));
         if ours.is_empty() {
             let free = self.nodes(layout)?.filter(|node| reserved.binary_search(node).is_err());
             ours.extend(free.take(MAX_NODES));
@@ -160,7 +163,8 @@ impl Holder {
             },
             State::SetAside => NodeState::Reserved,
             State::Released(_) => NodeState::Released,
-            State::Leased(_) if record.is_leased(layout, now) => NodeState::Held,
+            State::Leased(_) if record.is_in_its_window(layout, now) => NodeState::Held,
+            State::Leased(_) if record.is_leased(layout, now) => NodeState::InGrace,
             State::Leased(_) => NodeState::Expired,
         };
         Self {
@@ -171,7 +175,7 @@ impl Holder {
             reserved: record.is_endless(),
             state,
             label: None,
-            since: None,
+            since: record.tenure().map(|it| unix_time::to_system(layout.tick_start(it.since))),
         }
     }
 }

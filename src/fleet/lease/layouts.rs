@@ -9,11 +9,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::clock::LeaseClock;
-use super::node_record::{NodeRecord, State};
 use super::records::{Records, read_layout, write_layout};
 use crate::error::Error;
 use crate::store::error::StoreErrorKind;
 use crate::store::record::Namespace;
+use crate::store::record::node::{NodeRecord, State};
 use crate::store::{Name, Store};
 use crate::value::layout::Layout;
 
@@ -29,15 +29,13 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
-    /// Looks again, and registers our layout if that is missing and `register` allows it. Tells
-    /// whether another process was registering it at the same moment.
-    pub(super) fn update(&mut self, ours: &Records, clock: &LeaseClock, register: bool) -> bool {
-        let mut lost_a_race = false;
-        let mut look = || {
+    /// Looks again, and registers our layout if that is missing.
+    pub(super) fn update(&mut self, ours: &Records, clock: &LeaseClock) {
+        let look = || {
             let known = registered(ours)?;
-            if register && !known.iter().any(|known| known.shape() == ours.layout.shape()) {
+            if !known.iter().any(|known| known.shape() == ours.layout.shape()) {
                 let (name, record) = (Name::for_layout(&ours.layout), write_layout(&ours.layout));
-                lost_a_race = !registry(&ours.space.store).swap(&name, None, &record)?;
+                registry(&ours.space.store).swap(&name, None, &record)?;
             }
             in_use(ours, known, clock.now())
         };
@@ -47,7 +45,6 @@ impl Neighbours {
                 Err(error) => self.is_refused = is_refusal(&error),
             }
         }
-        lost_a_race
     }
 
     /// Looks once, and writes nothing.

@@ -19,20 +19,27 @@
 //! holder that loses its node id while paused keeps its old window, and cannot extend it.
 //!
 //! It needs each holder to be one process. Two copies of one, or **twins**, share the ticks that were
-//! asked for before the copy. But each write has a nonce (see [`node_record`]), so only one twin's next write is
+//! asked for before the copy. But each write has a nonce (see [`WriteId`](crate::store::record::node::WriteId)), so only one twin's next write is
 //! acknowledged. The other finds a record under its token that it never sent, and stops.
 //!
+//! `until` lies far enough ahead to outlast an outage of the store. [`grace`] has how a holder draws on
+//! that, and [`loan`] how the other processes on its machine do.
+//!
 //! The argument also needs a store that remembers. [`term`] has what a holder does when it finds that
-//! the store has forgotten, and [`quarantine`] has a second argument that rests on clocks instead.
+//! the store has forgotten. [`quarantine`] has a second argument that rests on clocks instead, and
+//! [`lane`] how that is used with no wait.
 
 mod background;
 mod claim;
 mod clock;
+mod grace;
 pub(crate) mod host;
 mod inspection;
 pub(crate) mod keeper;
 pub(crate) mod label;
+mod lane;
 pub(crate) mod layouts;
+pub(crate) mod loan;
 mod quarantine;
 pub(crate) mod quarantine_length;
 pub(crate) mod records;
@@ -44,8 +51,7 @@ pub(crate) mod time;
 mod watch;
 mod write_back;
 
-pub(crate) use crate::store::record::node as node_record;
 pub use inspection::{Holder, Inspection, NodeState};
 pub(crate) use set_aside::MAX_NODES;
 pub use settings::Lease;
-pub(crate) use settings::checked_window;
+pub(crate) use settings::{checked_grace, checked_window};

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::node_record::NodeRecord;
-pub(crate) use super::node_record::{key, node_of};
 use crate::error::Error;
 use crate::store::closure;
+use crate::store::record::node::NodeRecord;
+pub(crate) use crate::store::record::node::{key, node_of};
 use crate::store::record::{self, Listing, Namespace, RecordError};
 use crate::store::{Name, Store, Swap};
 use crate::value::layout::Layout;
@@ -70,10 +70,10 @@ impl Records {
         if is_ours { Ok(Binding::Damaged(error)) } else { Err(error) }
     }
 
-    /// Binds a namespace that has no layout to ours; `false` if another process was quicker.
-    pub(crate) fn bind(&self, vacant: Option<&str>) -> Result<bool, Error> {
+    /// Binds a namespace that has no layout to ours. It fails if another layout was quicker.
+    pub(crate) fn bind(&self, vacant: Option<&str>) -> Result<(), Error> {
         let won = self.space.swap(&layout_key(), vacant, &write_layout(&self.layout))?;
-        if won { Ok(true) } else { self.binding().map(|_| false) }
+        if won { Ok(()) } else { self.binding().map(drop) }
     }
 
     pub(crate) fn all(&self) -> Result<RecordsByNode, Error> {

@@ -3,17 +3,19 @@
 use std::ops::RangeBounds;
 use std::time::Duration;
 
+use super::claim::from_anywhere;
 use super::clock::LeaseClock;
 use super::label::Label;
 use super::layouts::Neighbours;
-use super::node_record::{NodeRecord, State, WriteId};
 use super::quarantine_length::QuarantineLength;
 use super::records::{Binding, Records};
 use super::settings::{LONGEST_WINDOW, Lease, node_range};
 use super::time;
 use crate::engine::clock::Wall;
 use crate::error::Error;
+use crate::os;
 use crate::store::StoreError;
+use crate::store::record::node::{NodeRecord, State, WriteId};
 use crate::value::layout::Layout;
 
 /// The most node ids that one call sets aside, moves, or compares with another layout's.
@@ -29,7 +31,7 @@ impl Lease {
     ///
     /// let lease = Lease::new(Memory::new());
     /// lease.reserve_nodes(&Layout::DEFAULT, 0..32)?;
-    /// assert_eq!(Generator::builder().lease(lease).build()?.node(), 32);
+    /// assert!(Generator::builder().lease(lease).build()?.node() >= 32);
     /// # Ok::<(), rimeid::Error>(())
     /// ```
     ///
@@ -65,7 +67,7 @@ impl Lease {
         self.set_aside(&records, &clock, &free)
     }
 
-    /// Sets aside the highest free node id [`within`](Self::within) the lease's range, and returns
+    /// Sets aside a free node id [`within`](Self::within) the lease's range, at random, and returns
     /// it. No other caller gets the same one, no lease has used it for a tick after the present, and no other
     /// layout in the store uses a node id that overlaps it.
     ///
@@ -73,8 +75,8 @@ impl Lease {
     /// use rimeid::{Layout, Lease, store::Memory};
     ///
     /// let lease = Lease::new(Memory::new());
-    /// assert_eq!(lease.reserve_free_node(&Layout::DEFAULT)?, 1023);
-    /// assert_eq!(lease.reserve_free_node(&Layout::DEFAULT)?, 1022);
+    /// let orders = lease.reserve_free_node(&Layout::DEFAULT)?;
+    /// assert_ne!(lease.reserve_free_node(&Layout::DEFAULT)?, orders);
     /// # Ok::<(), rimeid::Error>(())
     /// ```
     ///
@@ -86,12 +88,15 @@ impl Lease {
         let found = records.all()?;
         let neighbours = Neighbours::search(&records, &clock)?;
         let overlap = neighbours.overlaps(layout);
-        let free = nodes.clone().rev().filter(|&node| overlap(node).is_none()).find_map(|node| {
-            let old = found.get(&node).cloned().transpose().ok()?;
-            let is_free =
-                |old: &NodeRecord| !old.is_endless() && old.free_in(layout, clock.now()).is_zero();
-            old.as_ref().is_none_or(is_free).then_some((node, old))
-        });
+        let free = from_anywhere(nodes.clone(), os::random())
+            .filter(|&node| overlap(node).is_none())
+            .find_map(|node| {
+                let old = found.get(&node).cloned().transpose().ok()?;
+                let is_free = |old: &NodeRecord| {
+                    !old.is_endless() && old.free_in(layout, clock.now()).is_zero()
+                };
+                old.as_ref().is_none_or(is_free).then_some((node, old))
+            });
         let free = free.ok_or_else(|| records.none_free(&found, nodes))?;
         self.set_aside(&records, &clock, std::slice::from_ref(&free)).map(|()| free.0)
     }
@@ -146,8 +151,8 @@ impl Lease {
         let ((records, clock), length) = (self.open(layout)?, QuarantineLength::new(self, layout));
         for (node, record) in records.all()? {
             let (record, now) = (record?, clock.now());
-            if record.is_leased(layout, now) && length.is_too_short_for(record.free_in(layout, now))
-            {
+            let reach = layout.tick_start(record.window_end()).saturating_sub(now);
+            if record.is_leased(layout, now) && length.is_too_short_for(reach) {
                 return Err(records.in_the_way(node, &record, now));
             }
         }
@@ -223,7 +228,7 @@ impl Lease {
             // Nothing here depends on it, and the first holder would make it too.
             let _ = self.identity().establish(&records.space);
         }
-        Neighbours::default().update(records, clock, true);
+        Neighbours::default().update(records, clock);
         let outcome = replace_each(records, free, State::SetAside);
         if let Some(label) = label.filter(|_| outcome.is_ok() && !free.is_empty()) {
             let term = |old: &Option<NodeRecord>| old.as_ref().map_or(0, |old| old.term) + 1;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::clock::LeaseClock;
+use super::quarantine;
 use super::records::Records;
 use super::time::Time;
 use crate::error::Error;
@@ -29,14 +30,22 @@ pub(crate) fn checked_window(window: Duration) -> Result<Duration, &'static str>
     }
 }
 
+/// `grace`, if a lease can have it.
+pub(crate) fn checked_grace(grace: Duration) -> Result<Duration, &'static str> {
+    if grace <= LONGEST_WINDOW { Ok(grace) } else { Err("a lease's grace is at most 24 h") }
+}
+
 /// How a generator reserves its node id in a [`Store`], so that no restart, pause or clock can make
 /// it repeat an ID.
 ///
-/// Without a node id on the builder it takes any free one; with one, it reserves that. A background
-/// thread renews the window. If the store is down, IDs go on to the window's end, then calls fail
-/// until it is back; [`health`](crate::Generator::health) shows the trouble before that. If the
-/// node id was taken meanwhile, the generator moves to another, unless the id was given. If
-/// the store forgets its record, it writes that back and says so in `health`.
+/// Without a node id on the builder it takes a free one at random; with one, it reserves that. A
+/// background thread renews the window. If the store is down, IDs go on for the
+/// [`grace`](Self::grace), and [`health`](crate::Generator::health) says how long that is. If the
+/// node id was taken meanwhile, the generator moves to another, unless the id was given. If the
+/// store forgets its record, it writes that back and says so in `health`.
+///
+/// Unless the store is a folder, a holder uses only the upper half of each tick's sequence for its first
+/// 20 s, and the top eighth while the store is down. [The guide](crate::guide::stores#lanes) says why.
 ///
 /// ```
 /// use rimeid::{Generator, Lease, store::Directory};
@@ -56,10 +65,11 @@ pub struct Lease {
     pub(super) count: usize,
     pub(super) spares: usize,
     pub(super) window: Duration,
+    pub(super) grace: Option<Duration>,
     patience: Option<Duration>,
     pub(super) max_skew: Duration,
     pub(super) quarantine: bool,
-    expected: Option<Fingerprint>,
+    pub(super) expected: Option<Fingerprint>,
     pub(super) label: Option<String>,
 }
 
@@ -80,6 +90,7 @@ impl Lease {
             count: 1,
             spares: 0,
             window: Self::DEFAULT_WINDOW,
+            grace: None,
             patience: None,
             max_skew: Self::DEFAULT_MAX_SKEW,
             quarantine: false,
@@ -115,7 +126,7 @@ impl Lease {
     /// use rimeid::{Generator, Lease, store::Memory};
     ///
     /// let lease = Lease::new(Memory::new()).within(512..1024);
-    /// assert_eq!(Generator::builder().lease(lease).build()?.node(), 512);
+    /// assert!(Generator::builder().lease(lease).build()?.node() >= 512);
     /// # Ok::<(), rimeid::Error>(())
     /// ```
     pub fn within(self, nodes: impl RangeBounds<u64>) -> Self {
@@ -136,10 +147,30 @@ impl Lease {
 
     /// Sets how far ahead time is reserved: from 100 ms to 24 h, and 10 s by default.
     ///
-    /// Renewals come four or five times a window. A longer one rides out longer outages of the
-    /// store, and keeps a crashed process's node id out of use for longer.
+    /// Renewals come four or five times a window. To outlast a longer outage of the store, set the
+    /// [`grace`](Self::grace) instead.
     pub fn window(self, window: Duration) -> Self {
         Self { window, ..self }
+    }
+
+    /// Sets how long IDs go on after the window while the store is down: up to 24 h with the window.
+    ///
+    /// By default it is ten times the holder's age, up to an hour. It is not extended while half of
+    /// the node ids are held, and a node id that is given to the builder has none. A length that is
+    /// set here holds from the start and for any node id, which a crash then ties up for so long.
+    /// It cannot go with the [`quarantine`](Self::quarantine).
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use rimeid::{Generator, Lease, store::Memory};
+    ///
+    /// let lease = Lease::new(Memory::new()).grace(Duration::from_secs(600));
+    /// let ids = Generator::builder().node(7).lease(lease).build()?;
+    /// assert!(ids.health().lease_left > Some(Duration::from_secs(600)));
+    /// # Ok::<(), rimeid::Error>(())
+    /// ```
+    pub fn grace(self, grace: Duration) -> Self {
+        Self { grace: Some(grace), ..self }
     }
 
     /// Sets how long `build` waits for node ids that are still reserved, as after a crash, and for a
@@ -164,7 +195,7 @@ impl Lease {
     /// A new holder of a node id then waits for one window and twice `max_skew` before its first
     /// ID, which is 20 s by default. By then any holder that the store has forgotten has stopped.
     /// `build` blocks for that long, and so do IDs after the store has been out of reach for a whole
-    /// window. The namespace records the longest quarantine that any holder has needed, and every
+    /// window: there is no grace. The namespace records the longest quarantine that any holder has needed, and every
     /// holder waits that long; see [`reset_quarantine`](Self::reset_quarantine). A lease without it in
     /// such a namespace has a problem in its `health`.
     ///
@@ -189,6 +220,11 @@ impl Lease {
         self.patience.unwrap_or(self.window * 3 / 2)
     }
 
+    /// How long a quarantine would last.
+    pub(super) fn settling(&self, layout: &Layout) -> Duration {
+        quarantine::length(layout, self.window, self.max_skew.min(LARGEST_SKEW_IN_QUARANTINE))
+    }
+
     pub(super) fn records(&self, layout: &Layout) -> Records {
         Records::new(&self.store, self.namespace.clone(), layout)
     }
@@ -209,6 +245,16 @@ impl Lease {
             let why =
                 "with the quarantine it is at most 1 h, since every new holder waits twice that";
             return Err(Error::setting("max_skew", why));
+        }
+        match self.grace.filter(|grace| !grace.is_zero()) {
+            Some(_) if self.quarantine => {
+                return Err(Error::setting(
+                    "grace",
+                    "the quarantine allows none; drop one of them",
+                ));
+            }
+            Some(grace) => _ = checked_grace(grace).map_err(|why| Error::setting("grace", why))?,
+            None => {}
         }
         Ok(LeaseClock::new(time, self.max_skew, self.window))
     }

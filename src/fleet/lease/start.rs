@@ -8,13 +8,13 @@ use super::claim::{Claimer, Obstacle};
 use super::clock::Moment;
 use super::host::Host;
 use super::keeper::Keeper;
-use super::node_record::NodeRecord;
 use super::settings::Lease;
 use super::time::Time;
 use crate::error::Error;
 use crate::generator::node_source::NodeRequest;
 use crate::process::splitmix::SplitMix;
 use crate::store::error::StoreErrorKind;
+use crate::store::record::node::NodeRecord;
 
 /// How soon held node ids are looked at again, for each hundred of them.
 const POLL: Duration = Duration::from_millis(50);
@@ -26,7 +26,8 @@ const SILENCE: Duration = Duration::from_secs(3);
 const MAX_LOST_RACES: u32 = 64;
 
 impl Keeper {
-    /// Claims every node id asked for, or none. They may still be in quarantine.
+    /// Claims every node id asked for, or none. They may still be in quarantine. If the store is
+    /// down, they may be borrowed.
     pub(crate) fn start(
         lease: &Lease,
         request: &NodeRequest,
@@ -43,12 +44,8 @@ impl Keeper {
 
     fn try_to_start(&mut self, renewed: &mut Moment) -> Result<(), Obstacle> {
         self.notice_a_restore();
-        let Self { claimer, watch, .. } = self;
-        watch.check_durable(claimer)?;
-        watch.bind(claimer)?;
-        watch.survey(claimer);
-        watch.quarantine.publish(claimer)?;
-        claimer.clock.check(&claimer.records.space)?;
+        self.admit()?;
+        self.claimer.clock.check(&self.claimer.records.space)?;
         // Some node ids may be ours already, while we wait for the rest.
         if self.claimer.clock.since(*renewed) >= self.claimer.window / 4 {
             self.extend()?;
@@ -64,10 +61,9 @@ impl Keeper {
         let (layout, picked) = (self.claimer.records.layout, self.picked());
         let Self { claimer, watch, .. } = self;
         let was_last_resort = watch.neighbours.overlap(&layout, picked.iter().copied()).is_some();
-        watch.neighbours.update(&claimer.records, &claimer.clock, false);
+        watch.neighbours.update(&claimer.records, &claimer.clock);
         match watch.neighbours.overlap(&layout, picked.into_iter()) {
             Some(Error::LayoutsOverlap { node, .. }) if !was_last_resort => {
-                self.claimer.is_crowded = true;
                 self.release()?;
                 Err(Obstacle::LostRace(node))
             }
@@ -93,6 +89,13 @@ impl Keeper {
             let began = self.claimer.clock.moment();
             let Err(obstacle) = step(self) else { return Ok(()) };
             let took = self.claimer.clock.elapsed(began);
+            if let Obstacle::Failed(error) = &obstacle
+                && error.may_pass()
+                && self.ride_out(took)
+            {
+                (self.failure, self.is_riding_out) = (Some(error.clone()), true);
+                return Ok(());
+            }
             tries.spent = tries.spent.max(self.claimer.clock.elapsed(first));
             if tries.wait(&obstacle, took, &self.claimer).is_none() {
                 let _ = self.close();

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::node_record::{NodeRecord, WriteId};
+use super::claim::Claimer;
+use super::lane::Lane;
+use super::loan::{Note, Subject};
 use super::quarantine::{Acknowledged, Quarantine};
 use crate::engine::Node;
-use crate::value::layout::Layout;
+use crate::store::record::node::{NodeRecord, WriteId};
 
 /// How many writes that had no answer are kept in mind. An older one that lands is a false alarm.
 const MAX_UNANSWERED: usize = 1024;
@@ -17,6 +18,8 @@ pub(super) struct Term {
     pub(super) node: Arc<Node>,
     /// Where the term before ended.
     pub(super) from: u64,
+    /// The tick in which it was claimed.
+    pub(super) since: u64,
     /// The id of our last write.
     pub(super) write_id: WriteId,
     /// Our last write that the store acknowledged.
@@ -28,6 +31,8 @@ pub(super) struct Term {
     /// The record that we claimed.
     pub(super) predecessor: Option<NodeRecord>,
     pub(super) quarantine: Quarantine,
+    /// What tells the machine's other processes of the reservation, and its name.
+    pub(super) note: Option<(Note, String)>,
 }
 
 /// Why the store refused a holder's swap.
@@ -47,23 +52,63 @@ pub(super) enum Finding {
 }
 
 impl Term {
-    /// Notes a write, and lets the shards use what it reserved. This is the only place that does.
+    /// Notes a write, and lets the shards use its window. Only ticks that came by here are ever used.
     pub(super) fn acknowledge(
         &mut self,
         record: NodeRecord,
         write: Acknowledged,
-        quarantine: Option<Duration>,
-        layout: &Layout,
+        claimer: &Claimer,
     ) {
-        if let Some(length) = quarantine {
-            self.quarantine =
-                self.quarantine.after(write, self.acknowledged.until(), length, layout);
-        }
-        if let (Quarantine::Served(first_tick), false) = (self.quarantine, record.is_released()) {
-            self.node.grant(first_tick.max(self.from)..record.until());
+        let (layout, ended) = (&claimer.records.layout, self.acknowledged.window_end());
+        let length = claimer.quarantine.unwrap_or(claimer.settling);
+        self.quarantine = self.quarantine.after(write, ended, length, layout);
+        let start = match self.quarantine {
+            _ if record.is_released() => None,
+            _ if claimer.quarantine.is_none() && !claimer.lanes.are_needed => {
+                Some((Lane::Settled, 0))
+            }
+            // Ticks that it drew from its grace may still lie beyond the window.
+            Quarantine::Served(_)
+                if self.node.limit() > record.window_end() && claimer.quarantine.is_none() =>
+            {
+                Some((Lane::New, 0))
+            }
+            Quarantine::Served(first_tick) => Some((Lane::Settled, first_tick)),
+            _ => claimer.quarantine.is_none().then_some((Lane::New, 0)),
+        };
+        if let Some((lane, first_tick)) = start {
+            claimer.lanes.enter(lane, &self.node);
+            self.node.grant(first_tick.max(self.from)..record.window_end());
+            self.lend(record.until(), claimer);
         }
         (self.stored, self.acknowledged) = (Some(record.clone()), record);
         self.unanswered.clear();
+    }
+
+    /// A quarantine's proof has no room for a borrower.
+    fn lend(&mut self, until: u64, claimer: &Claimer) {
+        let open = || {
+            let name = Subject::of(&self.node, self.from, claimer.fingerprint)?.name(claimer)?;
+            Some((claimer.host.note(&name, &claimer.records.layout)?, name))
+        };
+        if self.note.is_none() && claimer.quarantine.is_none() {
+            self.note = open();
+        }
+        self.note.iter().for_each(|(note, _)| note.offer(until));
+    }
+
+    /// Shuts callers and borrowers out. None of them uses the tick that this returns, or a later one.
+    pub(super) fn shut(&mut self, claimer: &Claimer) -> u64 {
+        self.node.shut();
+        self.withdraw_note(claimer).max(self.node.ticks_used()).max(self.from)
+    }
+
+    /// Returns the end of what was borrowed.
+    pub(super) fn withdraw_note(&mut self, claimer: &Claimer) -> u64 {
+        self.note.take().map_or(0, |(note, name)| {
+            claimer.host.remove_note(&name);
+            note.withdraw().min(self.acknowledged.until())
+        })
     }
 
     /// Notes a write that may have been applied, or may be yet.
@@ -101,11 +146,13 @@ impl Term {
             return Finding::TakenOver;
         }
         // An earlier term ends before ours. Only a release moves an end back, so a record that
-        // reaches farther is harmless only if we saw that very term released.
+        // reaches farther is harmless only if we saw that very term released, or it was last renewed
+        // long before our claim.
         let was_released = self.predecessor.as_ref().is_some_and(|before| {
             before.is_released() && (before.term, before.token()) == (found.term, found.token())
         });
-        if found.term < ours.term && (found.until() <= self.from || was_released) {
+        let is_stale = found.tenure().is_some_and(|tenure| tenure.window_end <= self.since);
+        if found.term < ours.term && (found.until() <= self.from || was_released || is_stale) {
             Finding::Forgotten
         } else {
             Finding::Contested

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::engine::clock::{ManualClock, Wall};
-use crate::sync;
+use crate::{os, sync};
 
 /// The clocks that a lease reads, and how it waits.
 pub(crate) trait Time: Send + Sync {
     /// The time since the Unix epoch.
     fn wall(&self) -> Duration;
 
-    /// The time since some fixed moment, which no step of the wall clock changes.
+    /// The time since some fixed moment, which no step of the wall clock changes. It counts
+    /// the time for which the machine was suspended, so that waking up is no step.
     fn monotonic(&self) -> Duration;
 
     /// Lets the wall clock move on by `time`.
@@ -26,30 +27,26 @@ pub(crate) trait Time: Send + Sync {
 
 /// The time of a generator on this wall clock.
 pub(crate) fn of(wall: Wall) -> Arc<dyn Time> {
-    let start = Instant::now();
     match wall {
         Wall::Manual(wall) => {
             // Moving the clock is no jump, and renewals go on in real time while it stands still.
-            let clock = wall.clone();
+            let (clock, start) = (wall.clone(), Instant::now());
             let monotonic = Box::new(move || clock.since_unix() + start.elapsed());
             Arc::new(ManualTime { wall, monotonic })
         }
-        wall => Arc::new(RealTime { wall, start }),
+        wall => Arc::new(RealTime(wall)),
     }
 }
 
-struct RealTime {
-    wall: Wall,
-    start: Instant,
-}
+struct RealTime(Wall);
 
 impl Time for RealTime {
     fn wall(&self) -> Duration {
-        self.wall.now()
+        self.0.now()
     }
 
     fn monotonic(&self) -> Duration {
-        self.start.elapsed()
+        os::uptime()
     }
 
     fn wait(&self, time: Duration) {

@@ -31,8 +31,6 @@ pub(super) struct Watch {
     surveyed: Option<Moment>,
     /// Whether the namespace is to be read at the next renewal.
     is_urgent: bool,
-    /// The last time that the store was found to have lost a record of ours.
-    forgot: Option<(Moment, Error)>,
     layout_damage: Option<Error>,
 }
 
@@ -47,7 +45,6 @@ impl Watch {
             quarantine: QuarantineLength::new(lease, layout),
             surveyed: None,
             is_urgent: true,
-            forgot: None,
             layout_damage: None,
         }
     }
@@ -71,19 +68,19 @@ impl Watch {
         self.monitor.identity.check(&claimer.records.space)
     }
 
-    /// Before the first write, makes sure that the store remembers, or that it need not.
+    /// Before the first write, refuses a store that is known to forget, unless the quarantine is on.
     pub(super) fn check_durable(&self, claimer: &Claimer) -> Result<(), Error> {
         let is_settled = self.is_bound || claimer.quarantine.is_some();
-        if is_settled { Ok(()) } else { claimer.records.space.check_durable() }
+        if is_settled { Ok(()) } else { claimer.records.space.check_not_forgetful() }
     }
 
     /// Makes sure that the store is the expected one, and that the namespace is this layout's.
-    pub(super) fn bind(&mut self, claimer: &mut Claimer) -> Result<(), Error> {
+    pub(super) fn bind(&mut self, claimer: &Claimer) -> Result<(), Error> {
         if !self.is_bound {
             self.check_store(claimer)?;
             self.layout_damage = match claimer.records.binding()? {
                 Binding::Missing(vacant) => {
-                    claimer.is_crowded |= !claimer.records.bind(vacant.as_deref())?;
+                    claimer.records.bind(vacant.as_deref())?;
                     None
                 }
                 Binding::Ours => None,
@@ -105,10 +102,7 @@ impl Watch {
         let is_first = self.surveyed.is_none();
         if self.surveyed.is_none_or(|then| claimer.clock.since(then) >= claimer.window) {
             self.surveyed = Some(claimer.clock.moment());
-            // In a crowd, one process is enough to register the layout.
-            let register = !(is_first && claimer.is_crowded);
-            claimer.is_crowded |=
-                self.neighbours.update(&claimer.records, &claimer.clock, register);
+            self.neighbours.update(&claimer.records, &claimer.clock);
             let is_our_turn =
                 claimer.holders <= READERS || claimer.host.random() % claimer.holders < READERS;
             let may_be_mended = claimer.damage.is_some() || self.monitor.is_at_risk();
@@ -117,8 +111,7 @@ impl Watch {
             let _ = self.bind(claimer);
         }
         if self.is_urgent {
-            let is_done = self.read_namespace(claimer, !(is_first && claimer.is_crowded));
-            self.is_urgent = match is_done {
+            self.is_urgent = match self.read_namespace(claimer) {
                 Ok(is_done) => !is_done,
                 Err(error) => error.may_pass(),
             };
@@ -126,7 +119,7 @@ impl Watch {
     }
 
     /// Writes back what the store has lost, and tells whether nothing is left to write.
-    fn read_namespace(&mut self, claimer: &mut Claimer, may_name_it: bool) -> Result<bool, Error> {
+    fn read_namespace(&mut self, claimer: &mut Claimer) -> Result<bool, Error> {
         let space = claimer.records.space.clone();
         let listing = space.list()?;
         let fingerprint = listing.get(&identity::key()).map(String::as_str);
@@ -154,7 +147,7 @@ impl Watch {
         }
 
         let may_write = match sighting {
-            Ok(Sighting::Unmade) => may_name_it,
+            Ok(Sighting::Unmade) => true,
             Ok(Sighting::Lost) => is_whole && self.has_waited_for_neighbours(claimer),
             other => {
                 if other == Ok(Sighting::Replaced) {
@@ -188,14 +181,8 @@ impl Watch {
         }
     }
 
-    /// Fails on the wrong store, and for half a window after the store forgot: our neighbours' node
-    /// ids look free until they too have written their records back.
+    /// Fails on the wrong store, and on the expected one while it has lost its fingerprint.
     pub(super) fn check_claim(&mut self, claimer: &Claimer) -> Result<(), Error> {
-        if let Some((when, error)) = &self.forgot
-            && claimer.clock.since(*when) < claimer.window / 2
-        {
-            return Err(error.clone());
-        }
         let space = &claimer.records.space;
         if self.monitor.identity.is_strict() && self.monitor.identity.look(space)? == Sighting::Lost
         {
@@ -212,9 +199,7 @@ impl Watch {
     ) -> Error {
         // The namespace may have lost more.
         (self.is_bound, self.is_urgent, self.set_aside.is_in_doubt) = (false, true, true);
-        let error = Error::forgot(claimer.records.space.path(key), may_have_repeated);
-        self.forgot = Some((claimer.clock.moment(), error.clone()));
-        self.raise(claimer, error)
+        self.raise(claimer, Error::forgot(claimer.records.space.path(key), may_have_repeated))
     }
 
     pub(super) fn note_twin(&mut self, claimer: &Claimer, key: &Name) -> Error {

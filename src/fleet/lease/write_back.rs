@@ -6,10 +6,10 @@
 use std::collections::BTreeMap;
 
 use super::label::Label;
-use super::node_record::{NodeRecord, State};
 use super::records::{Records, RecordsByNode};
 use crate::error::Error;
 use crate::store::record::Listing;
+use crate::store::record::node::{NodeRecord, State};
 
 /// The records without an end that have been seen.
 #[derive(Clone, Default)]

@@ -29,6 +29,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use self::mark::Mark;
+use self::prepare::Plan;
 use crate::engine::clock::Wall;
 use crate::error::Error;
 use crate::fleet::lease::Holder;
@@ -103,7 +104,8 @@ impl Move {
     /// Before anything is closed: if the namespaces are all empty, the two stores are one, or the new
     /// one may forget, has live leases or other settings. If either store is in another move, or a
     /// layout has more than 65,536 node ids. At any point if a store fails or a record is damaged;
-    /// run it again when that is mended.
+    /// run it again when that is mended. With [`Error::BothStoresUsed`] once, if the new store has
+    /// issued IDs of its own; the move goes ahead even so.
     pub fn run(&self) -> Result<Vec<Holder>, Error> {
         let space = |store: &Arc<dyn Store>, name: &Name| Namespace {
             store: Arc::clone(store),
@@ -118,6 +120,16 @@ impl Move {
             let passage = NamespaceMove::between(from, to, &self.wall)?;
             plans.push((passage.plan()?, passage));
         }
+        let mut first_runs =
+            plans.iter().filter_map(|(plan, passage)| Some((plan.as_ref()?, passage)));
+        first_runs.clone().try_for_each(|(plan, passage)| passage.take_direction(plan))?;
+        // What follows removes the evidence, so no other error may hide this one.
+        let alarm = first_runs.find_map(|(plan, passage)| passage.used_both(plan));
+        let held = Self::carry_out(plans);
+        alarm.map_or(held, Err)
+    }
+
+    fn carry_out(plans: Vec<(Option<Plan>, NamespaceMove)>) -> Result<Vec<Holder>, Error> {
         for (plan, passage) in &plans {
             plan.iter().try_for_each(|plan| passage.keep_newcomers_out(plan))?;
         }

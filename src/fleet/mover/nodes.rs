@@ -6,10 +6,10 @@ use super::prepare::Plan;
 use super::{NamespaceMove, replace};
 use crate::error::Error;
 use crate::fleet::lease::label::Label;
-use crate::fleet::lease::node_record::{NodeRecord, SET_ASIDE, State, WriteId};
 use crate::fleet::lease::records::{self, Records, layout_key, read_layout};
 use crate::fleet::lease::{Holder, MAX_NODES};
 use crate::store::closure::{self, Closure};
+use crate::store::record::node::{NodeRecord, SET_ASIDE, State, WriteId};
 use crate::store::record::{Listing, Namespace, RecordError};
 use crate::value::layout::Layout;
 
@@ -57,6 +57,13 @@ impl NamespaceMove {
             }
         }
         Ok(())
+    }
+
+    /// Whether a process has had a node id from the new store, in a namespace that the old one has too.
+    pub(super) fn has_leased(&self, plan: &Plan) -> bool {
+        let Ok(Some(layout)) = layout(&self.from, &plan.old) else { return false };
+        let records = self.records(&self.to, &layout).nodes_in(&plan.new);
+        records.values().flatten().any(|record| record.token().is_some())
     }
 
     pub(super) fn close_new_layout(&self, plan: &Plan) -> Result<(), Error> {
@@ -162,7 +169,8 @@ impl NamespaceMove {
                 open_in_both = Some(Error::forgot(self.from.path(&records::key(node)), true));
             }
             match record {
-                Some(record) if record.is_leased(layout, now) => {
+                // One in its grace may be dead. It takes its whole reservation along, in case it is not.
+                Some(record) if record.is_in_its_window(layout, now) => {
                     held.push(Holder::new(node, &record, layout, now));
                 }
                 record => {

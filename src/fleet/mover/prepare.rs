@@ -6,9 +6,10 @@ use crate::error::Error;
 use crate::fleet::lease::quarantine_length;
 use crate::fleet::lease::records::layout_key;
 use crate::fleet::ticket::counter;
+use crate::store::Name;
 use crate::store::closure::{self, Closure};
 use crate::store::identity::{self, Identity};
-use crate::store::record::{Listing, Namespace};
+use crate::store::record::{self, Listing, Namespace};
 
 /// What the two stores held when the move was found to be possible.
 pub(super) struct Plan {
@@ -49,6 +50,30 @@ impl NamespaceMove {
     /// Whether a record in the new store is waiting for some other old store.
     pub(super) fn is_anothers(&self, closure: &Closure) -> bool {
         closure.side == closure::Side::Arriving && !self.is_arriving(closure)
+    }
+
+    /// Lets only one of two opposite moves go on, by a swap on a record that both of them pick. Each
+    /// would close the other's store, and then wait for it.
+    pub(super) fn take_direction(&self, plan: &Plan) -> Result<(), Error> {
+        let (space, listing, peer) = match self.from_id < self.to_id {
+            true => (&self.from, &plan.old, &self.to_id),
+            false => (&self.to, &plan.new, &self.from_id),
+        };
+        let key: Name = format!("move-{peer}").parse()?;
+        let [ours, opposite] =
+            [&self.from_id, &self.to_id].map(|id| record::write(&[("from", id)]));
+        let is_return = gone(&self.to, &plan.new)?.is_some();
+        if listing.get(&key) == Some(&opposite) && !is_return {
+            let problem = "a move from it to the old store has begun; finish that one first";
+            return Err(Error::setting("to", problem));
+        }
+        replace(space, &key, listing.get(&key), &ours)
+    }
+
+    /// The alarm for a new store that has given out node ids or tickets by itself.
+    pub(super) fn used_both(&self, plan: &Plan) -> Option<Error> {
+        (self.has_leased(plan) || self.has_counted(plan))
+            .then(|| Error::BothStoresUsed { namespace: self.to.namespace.to_string() })
     }
 
     /// A swap or two, after which no process starts in the new store by itself.

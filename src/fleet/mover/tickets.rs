@@ -5,7 +5,7 @@ use super::{NamespaceMove, replace};
 use crate::error::Error;
 use crate::fleet::ticket::counter::{Count, key};
 use crate::store::closure::{self, Closure};
-use crate::store::record::{Namespace, RecordError};
+use crate::store::record::{Listing, Namespace, RecordError};
 
 /// Each lost race is a block that another process has reserved.
 const MAX_TRIES: usize = 200;
@@ -14,6 +14,13 @@ impl NamespaceMove {
     pub(super) fn check_tickets(&self, plan: &Plan) -> Result<(), Error> {
         let old = count(&self.from, plan.old.get(&key()))?;
         self.later(old, count(&self.to, plan.new.get(&key()))?).map(drop)
+    }
+
+    /// Whether the new store has an open counter, beside one in the old.
+    pub(super) fn has_counted(&self, plan: &Plan) -> bool {
+        let is_open =
+            |listing: &Listing| listing.get(&key()).is_some_and(|it| Count::read(it).is_ok());
+        is_open(&plan.new) && is_open(&plan.old)
     }
 
     pub(super) fn close_new_counter(&self, plan: &Plan) -> Result<(), Error> {

@@ -58,7 +58,7 @@ impl Slots {
         let rollback = Rollback::CarryOn { max_gap: max_lead };
         let source = Source::start(&clock, &layout)?;
         let at_random =
-            |sequence: Sequence, _, _| random::for_a_counter() % (sequence.capacity / 4);
+            |sequence: Sequence, _, _, _| random::for_a_counter() % (sequence.capacity / 4);
         let (sharing, pace) = (Sharing::Copied, source.pace);
         let sharding = Sharding { layout, bits: 0, sharing, pace, scatter: Some(at_random) };
         let table = Table::new(vec![sharding.unleased_node(0)?]);

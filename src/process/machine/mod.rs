@@ -10,7 +10,7 @@ mod sweep;
 use std::path::PathBuf;
 use std::{env, fs};
 
-pub(crate) use self::segment::Segment;
+pub(crate) use self::segment::{Lock, Segment};
 use crate::error::Error;
 use crate::os;
 
@@ -60,6 +60,11 @@ impl Machine {
             Some(entry.file_name().to_str()?.strip_prefix(&self.prefix)?.to_owned())
         };
         entries.filter_map(name).collect()
+    }
+
+    /// Whoever has the segment open keeps it.
+    pub(crate) fn remove(&self, name: &str) {
+        let _ = fs::remove_file(self.path(name));
     }
 
     fn path(&self, name: &str) -> PathBuf {

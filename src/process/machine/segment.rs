@@ -54,17 +54,20 @@ enum Try {
 }
 
 impl Machine {
-    /// Opens the segment `name` with `count` words, whose slots are those of `layout`, and makes it
-    /// if need be. It fails with `AddrInUse` if others use it with another count.
+    /// Opens the segment `name` with `count` words, which have `slots` in all in a tick of `layout`,
+    /// and makes it if need be.
+    ///
+    /// It fails with `AddrInUse` if others use it with another count.
     pub(crate) fn open(
         &self,
         name: &str,
         layout: &Layout,
+        slots: u64,
         count: usize,
     ) -> io::Result<(Segment, Lock)> {
         let (path, start) = (self.path(name), Instant::now());
         loop {
-            match try_open(&path, layout, count)? {
+            match try_open(&path, layout, slots, count)? {
                 Try::Opened(segment, lock) => return Ok((segment, lock)),
                 Try::InUse(kind) if start.elapsed() > LEAVING => return Err(kind.into()),
                 _ if start.elapsed() > SETTING_UP => return Err(io::ErrorKind::ResourceBusy.into()),
@@ -75,7 +78,7 @@ impl Machine {
     }
 }
 
-fn try_open(path: &Path, layout: &Layout, count: usize) -> io::Result<Try> {
+fn try_open(path: &Path, layout: &Layout, slots: u64, count: usize) -> io::Result<Try> {
     // A child must not inherit a descriptor that has a lock.
     let _no_fork = fork::hold().map_err(io::Error::other)?;
     // The words are mapped through a descriptor of their own, so that they can outlast the lock.
@@ -83,7 +86,7 @@ fn try_open(path: &Path, layout: &Layout, count: usize) -> io::Result<Try> {
     if !is_granted(locked.try_lock_shared())? {
         return Ok(Try::Busy);
     }
-    // Only a process that is alone removes a file. If the first is still there, the two are one.
+    // No file is ever renamed. If the first is still there, the two are one.
     if os::is_removed(&file)? {
         return Ok(Try::Changed);
     }
@@ -101,7 +104,7 @@ fn try_open(path: &Path, layout: &Layout, count: usize) -> io::Result<Try> {
     match Segment::map(&file)? {
         _ if os::is_removed(&file)? => {}
         Some(old) => old.recut(&mut file, count)?,
-        None if file.metadata()?.len() == 0 => file.write_all(&empty(layout, count))?,
+        None if file.metadata()?.len() == 0 => file.write_all(&empty(layout, slots, count))?,
         // Shrinking it would be a signal to whoever has it mapped.
         None => fs::remove_file(path)?,
     }
@@ -116,8 +119,8 @@ fn is_granted(outcome: Result<(), TryLockError>) -> io::Result<bool> {
 }
 
 /// A new file's bytes. They are written, and not just mapped, so that a full file system is an error.
-fn empty(layout: &Layout, count: usize) -> Vec<u8> {
-    let (slots, tick) = (layout.ids_per_tick(), unix_time::nanos(layout.tick()));
+fn empty(layout: &Layout, slots: u64, count: usize) -> Vec<u8> {
+    let tick = unix_time::nanos(layout.tick());
     let header = [MAGIC, count as u64, os::random(), slots, tick, layout.epoch_ms()];
     let mut bytes = header.map(u64::to_ne_bytes).concat();
     bytes.resize(2 * count * LINE, 0);

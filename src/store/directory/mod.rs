@@ -141,6 +141,10 @@ impl Store for Directory {
         ))))
     }
 
+    fn is_local(&self) -> bool {
+        true
+    }
+
     fn location(&self) -> Option<String> {
         Some(self.root.display().to_string())
     }

@@ -82,6 +82,11 @@ impl Monitor {
     pub(crate) fn findings(&self, now: Duration) -> Findings {
         let lasting = || self.wrong_fingerprint.clone().or(self.risk.clone());
         let warning = self.recent_alarm(now).or_else(lasting);
-        Findings { warning, alarm: self.worst.clone(), fingerprint: self.identity.known }
+        Findings {
+            warning,
+            alarm: self.worst.clone(),
+            fingerprint: self.identity.known,
+            grace_end: 0,
+        }
     }
 }

@@ -49,13 +49,20 @@ impl Namespace {
         }
     }
 
-    /// What may make the store lose a write, whether or not it is refused for that.
+    /// Fails if the store's settings are known to lose writes.
+    pub(crate) fn check_not_forgetful(&self) -> Result<(), Error> {
+        if let Durability::Forgets(said) = self.durability()? {
+            Err(may_forget(&said))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What is known that may make the store lose a write, whether or not it is refused for that.
     pub(crate) fn risk(&self) -> Result<Option<Error>, Error> {
         Ok(match self.durability()? {
-            Durability::Forgets(said) | Durability::Hidden(said) | Durability::AtRisk(said) => {
-                Some(may_forget(&said))
-            }
-            Durability::Sound | Durability::Unknown(_) => None,
+            Durability::Forgets(said) | Durability::AtRisk(said) => Some(may_forget(&said)),
+            Durability::Sound | Durability::Unknown(_) | Durability::Hidden(_) => None,
         })
     }
 

@@ -41,6 +41,16 @@ pub(crate) struct Reserved {
     /// One past the last reserved tick.
     pub(crate) until: u64,
     pub(crate) by: WriteId,
+    /// `None` in an operator's write and in that of an early release, which have no grace.
+    pub(crate) tenure: Option<Tenure>,
+}
+
+/// When a holder had its node id, in ticks of its own clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Tenure {
+    pub(crate) since: u64,
+    /// Where its window ends and its grace begins. A holder that is renewing stays ahead of this.
+    pub(crate) window_end: u64,
 }
 
 /// Tells one write from every other, even from one by a copy of the same process. An operator's
@@ -103,10 +113,17 @@ impl fmt::Display for WriteId {
     }
 }
 
+impl Tenure {
+    fn parse(text: &str) -> Option<Self> {
+        let (since, window_end) = text.split_once('-')?;
+        Some(Self { since: since.parse().ok()?, window_end: window_end.parse().ok()? })
+    }
+}
+
 impl State {
     /// Free for a lease from the tick `until` on.
     pub(crate) fn free_from(until: u64, by: WriteId) -> Self {
-        Self::Released(Reserved { until, by })
+        Self::Released(Reserved { until, by, tenure: None })
     }
 }
 
@@ -166,6 +183,20 @@ impl NodeRecord {
         Some(self.reserved()?.by.serial?.0)
     }
 
+    pub(crate) fn tenure(&self) -> Option<Tenure> {
+        self.reserved()?.tenure
+    }
+
+    /// Its end without the grace.
+    pub(crate) fn window_end(&self) -> u64 {
+        self.tenure().map_or(self.until(), |tenure| tenure.window_end)
+    }
+
+    /// Whether it is leased, and its holder was renewing lately. Otherwise that is gone or cut off.
+    pub(crate) fn is_in_its_window(&self, layout: &Layout, now: Duration) -> bool {
+        self.is_leased(layout, now) && layout.tick_start(self.window_end()) > now
+    }
+
     /// How long after `now` its ticks end.
     pub(crate) fn free_in(&self, layout: &Layout, now: Duration) -> Duration {
         layout.tick_start(self.until()).saturating_sub(now)
@@ -177,7 +208,11 @@ impl NodeRecord {
 
     fn holder(&self) -> String {
         match &self.state {
-            State::Leased(reserved) | State::Released(reserved) => reserved.by.to_string(),
+            State::Leased(Reserved { by, tenure, .. })
+            | State::Released(Reserved { by, tenure, .. }) => match tenure {
+                Some(Tenure { since, window_end }) => format!("{by}#{since}-{window_end}"),
+                None => by.to_string(),
+            },
             State::SetAside => "reserved".into(),
             State::Closed(closure) => closure.to_string(),
         }
@@ -205,7 +240,9 @@ impl NodeRecord {
             SET_ASIDE => State::SetAside,
             CLOSED => State::Closed(Closure::parse(holder).ok_or_else(malformed)?),
             until => {
-                let reserved = Reserved { until, by: WriteId::parse(&mut holder.split('#')) };
+                let mut parts = holder.split('#');
+                let by = WriteId::parse(&mut parts);
+                let reserved = Reserved { until, by, tenure: parts.next().and_then(Tenure::parse) };
                 let state = if record::parse(released)? { State::Released } else { State::Leased };
                 state(reserved)
             }

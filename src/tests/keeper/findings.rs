@@ -16,6 +16,8 @@ fn a_strangers_record_is_a_takeover_a_harmless_loss_or_a_contest() {
     const FROM: u64 = NOW - 10;
     let (taken_over, harmless, contested) = (None, Some(false), Some(true));
     let [after_us, within_ours] = [END, END - 1].map(|first| format!("new#b#{first}"));
+    let [renewed_before_us, renewed_since] =
+        [NOW, NOW + 1].map(|end| format!("old#a#0#1-0000000000000000#0-{end}"));
     // Ours is the fifth term, from `FROM` to `END`.
     for (was_released, passed, found, expected) in [
         (false, 0, held(6, END + 1, &after_us), taken_over),
@@ -29,6 +31,8 @@ fn a_strangers_record_is_a_takeover_a_harmless_loss_or_a_contest() {
         (false, 0, held(3, FROM - 1, "older"), harmless),
         (false, 0, held(5, FROM, "other"), contested),
         (false, 0, held(4, FROM + 1, "old"), contested),
+        (false, 0, held(3, END, &renewed_before_us), harmless),
+        (false, 0, held(3, END, &renewed_since), contested),
         (true, 0, held(4, FROM + 1, "old"), harmless),
         (true, 0, held(4, FROM + 1, "other#token"), contested),
     ] {
@@ -43,19 +47,22 @@ fn a_strangers_record_is_a_takeover_a_harmless_loss_or_a_contest() {
 }
 
 #[test]
-fn after_a_contest_it_lets_its_neighbours_write_back_before_it_claims_again() {
+fn after_a_contest_it_has_another_node_id_before_it_gives_up_the_old() {
     let stage = Stage::new();
     let (mut keeper, engine) = stage.start(None);
     stage.put_node(&ours(), 0, held(1, NOW + 100, "rival"));
-    for passed in [0, 399] {
-        stage.pass(passed);
-        assert!(matches!(keeper.renew(), Err(Error::StoreForgot { .. })));
-        assert!(engine.take(Want::ONE).is_err());
-    }
+    let (engine, table) = (Arc::new(engine), keeper.table());
+    let theirs = Arc::clone(&engine);
+    stage.follow(move |stage, _| {
+        (stage.pass(1), theirs.try_everywhere(Want::ONE).unwrap(), Ok(())).2
+    });
+    assert!(keeper.renew().is_err_and(|error| error.may_have_repeated()));
+    assert_eq!(
+        Vec::from_iter(table.nodes().map(|node| (node.id(), node.limit() > 0))),
+        [(0, false), (1, true)]
+    );
     stage.pass(1);
-    keeper.renew().unwrap();
-    assert_eq!(engine.shard(0).node, 0, "the rival's window is over");
-    engine.take(Want::ONE).unwrap();
+    engine.try_everywhere(Want::ONE).unwrap();
 }
 
 #[test]

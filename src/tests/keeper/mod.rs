@@ -2,6 +2,7 @@
 
 mod findings;
 mod neighbours;
+mod outages;
 mod requests;
 mod start;
 mod twins;
@@ -62,7 +63,7 @@ impl Stage {
     }
 
     fn machine(&self) -> Arc<Machine> {
-        Machine::new(&self.wall, &self.steady, Some(1))
+        Machine::new(&self.wall, &self.steady, None)
     }
 
     fn start(self: &Arc<Self>, node: Option<u64>) -> (Keeper, Engine) {
@@ -169,5 +170,9 @@ impl Store for Stage {
     fn now(&self) -> Result<Option<SystemTime>, StoreError> {
         let now = self.wall.now();
         self.hear("now".into()).map(|()| Some(now))
+    }
+
+    fn location(&self) -> Option<String> {
+        Some("stage".into())
     }
 }

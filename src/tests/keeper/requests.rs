@@ -12,7 +12,9 @@ fn of_many_holders_only_some_read_the_whole_namespace_in_a_window() {
     let readings = |others| {
         let stage = Stage::new();
         (1..=others).for_each(|node| stage.put_node(&ours(), node, held(1, NOW + DAY, "other")));
-        let (mut keeper, _engine) = stage.start(Some(0));
+        let machine = Machine::new(&stage.wall, &stage.steady, Some(1));
+        let (mut keeper, _engine) =
+            Parts::of(ours()).leased(&stage.lease(), &machine, Some(0)).unwrap();
         stage.asked("");
         for _ in 0..100 {
             stage.pass(800);
@@ -34,7 +36,8 @@ fn holders_that_started_together_take_turns_from_their_first_window() {
         }
         Ok(())
     });
-    let (mut keeper, _engine) = stage.start(None);
+    let machine = Machine::new(&stage.wall, &stage.steady, Some(1));
+    let (mut keeper, _engine) = Parts::of(ours()).leased(&stage.lease(), &machine, None).unwrap();
     stage.asked("");
     stage.pass(800);
     keeper.renew().unwrap();

@@ -1,5 +1,7 @@
 //! Which node ids a keeper picks, and how long it tries.
 
+use std::collections::BTreeSet;
+
 use super::*;
 use crate::Rollback;
 
@@ -12,22 +14,18 @@ fn with_a_spare(stage: &Arc<Stage>) -> Result<(Keeper, Engine), Error> {
 }
 
 #[test]
-fn after_any_lost_race_it_picks_at_random() {
-    let (own, registry) = (Name::for_layout(&ours()), Name::trusted("rimeid.layouts"));
-    let layout = record::write(&[("layout", &ours())]);
-    for (space, key, text) in [
-        (own.clone(), "layout".into(), layout.clone()),
-        (registry, own.to_string(), layout),
-        (own, "node-0".into(), held(1, END, "rival").text(&ours(), 0)),
-    ] {
-        let (stage, race) = (Stage::new(), format!("swap {key}"));
-        stage.follow(move |stage, request| {
-            (request == race).then(|| stage.put(&space, &key, &text));
-            Ok(())
-        });
-        assert!(stage.start(None).1.shard(0).node > 1);
-    }
-    assert_eq!(Stage::new().start(None).1.shard(0).node, 0);
+fn it_picks_at_random_and_leaves_few_records() {
+    let pick = |stage: &Arc<Stage>, seed| {
+        let machine = Machine::new(&stage.wall, &stage.steady, Some(seed));
+        let (mut keeper, engine) =
+            Parts::of(ours()).leased(&stage.lease(), &machine, None).unwrap();
+        (keeper.close().unwrap(), engine.node()).1
+    };
+    let on_new_stores = BTreeSet::from_iter((0..200).map(|seed| pick(&Stage::new(), seed)));
+    let stage = Stage::new();
+    let on_one = BTreeSet::from_iter((0..200).map(|seed| pick(&stage, seed)));
+    assert!(on_new_stores.len() > 160, "{on_new_stores:?}");
+    assert_eq!(on_one.len(), 16);
 }
 
 #[test]

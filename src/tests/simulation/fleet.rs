@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::disk::{Disk, Write};
-use super::ledger::{Ends, Ledger};
+use super::ledger::{Ends, Ledger, Owner};
 use super::moves::Moving;
 use super::network::Link;
 use super::{Faults, Tally};
@@ -18,7 +18,7 @@ use crate::process::splitmix::{SplitMix, mix};
 use crate::process::unix_time;
 use crate::store::{Memory, Store};
 use crate::tests::T;
-use crate::tests::by_hand::{self, Parts};
+use crate::tests::by_hand::{self, Parts, SharedMemory};
 use crate::{Error, Exhaustion, Layout, Lease, ManualClock, Rollback};
 
 /// Ticks are long beside a window, so that overlapping windows soon show as equal IDs.
@@ -31,7 +31,10 @@ const MAX_SKEW: Duration = Duration::from_secs(8);
 const ALLOWED_SKEW: Duration = Duration::from_millis(300);
 
 pub(super) struct Fleet {
-    faults: Faults,
+    pub(super) faults: Faults,
+    seed: u64,
+    /// With outages, machines `2 × n` and `2 × n + 1` are two processes on one, each with its own clock.
+    memories: Vec<Arc<SharedMemory>>,
     /// The monotonic clock of every machine.
     pub(super) monotonic: ManualClock,
     pub(super) layout: Layout,
@@ -55,6 +58,7 @@ pub(super) struct World {
     pub(super) faulty: bool,
     /// Whether some process is paused in the middle of a request.
     pub(super) pausing: bool,
+    is_down: bool,
     pub(super) machines: Vec<Machine>,
     /// A fleet that does not move uses only the first.
     pub(super) disks: [Disk; 2],
@@ -81,8 +85,7 @@ pub(super) struct Machine {
 }
 
 pub(super) struct Process {
-    /// The seed of its lease, which tells it from every other.
-    pub(super) number: u64,
+    pub(super) owner: Owner,
     pub(super) keeper: Keeper,
     pub(super) engine: Engine,
     pub(super) given: Option<u64>,
@@ -128,11 +131,14 @@ impl World {
 impl Fleet {
     pub(super) fn new(seed: u64, size: usize, faults: Faults) -> Arc<Self> {
         let roomy = size < 64 && seed.is_multiple_of(3);
+        let sequence = if faults.outages { 8 } else { 2 };
         // A move reads every node id, which is slow if they are many.
         let room = if faults.twins_and_moves { size.ilog2() + 1 } else { 6 };
+        let room = if faults.outages { size.ilog2() + 2 } else { room };
         let node_bits = if roomy { room } else { size.ilog2() };
         let layout =
-            Layout::new(&[("time", 40), ("node", node_bits), ("sequence", 2)], TICK, 0).unwrap();
+            Layout::new(&[("time", 40), ("node", node_bits), ("sequence", sequence)], TICK, 0)
+                .unwrap();
         let machine = |_| {
             let clock = ManualClock::from_unix_ms(0);
             let (offset, sent) = (MAX_SKEW, Ends::new());
@@ -143,6 +149,7 @@ impl Fleet {
             time: T,
             faulty: true,
             pausing: false,
+            is_down: false,
             machines: (0..size).map(machine).collect(),
             disks: Default::default(),
             moving: Moving::default(),
@@ -157,6 +164,8 @@ impl Fleet {
         let (monotonic, world) = (ManualClock::new(unix_time::to_system(T)), Mutex::new(world));
         Arc::new(Self {
             faults,
+            seed,
+            memories: (0..size).map(|_| Arc::default()).collect(),
             monotonic,
             layout,
             has_clock,
@@ -174,7 +183,8 @@ impl Fleet {
         (0..size).for_each(|machine| self.on(machine, |process| *process = self.start(machine)));
         // A run of a move is many requests, and counts as one step.
         let steps = if self.faults.twins_and_moves { 200 } else { 400 };
-        (0..(steps + 4 * size) * self.slowness()).for_each(|_| self.step());
+        let length = if self.faults.outages { 1 } else { self.slowness() };
+        (0..(steps + 4 * size) * length).for_each(|_| self.step());
         self.heal();
         if self.faults.twins_and_moves {
             self.finish_move();
@@ -182,9 +192,9 @@ impl Fleet {
         self.world().tally
     }
 
-    /// Where there is a quarantine to sit out, runs are longer and processes end less often.
+    /// Where there is a quarantine to sit out or a grace to earn, processes end less often.
     fn slowness(&self) -> usize {
-        if self.faults.quarantine { 4 } else { 1 }
+        if self.faults.quarantine || self.faults.outages { 4 } else { 1 }
     }
 
     pub(super) fn world(&self) -> MutexGuard<'_, World> {
@@ -227,6 +237,8 @@ impl Fleet {
             let jump = Duration::from_millis(reach) * by as u32 / 1000;
             world.machines[machine].offset = MAX_SKEW + jump - Duration::from_millis(reach);
         }
+        let one_in = if world.is_down { 20 } else { 40 } * size;
+        world.is_down ^= self.faults.outages && world.mishap(one_in);
         let cut_off = world.machines[machine].cut_off;
         world.machines[machine].cut_off ^=
             world.mishap(if cut_off { 10 } else { 30 * self.slowness() });
@@ -254,7 +266,7 @@ impl Fleet {
             }
             (Some(_), 0) => *slot = None,
             (Some(process), 1) => {
-                self.world().ledger.give_back(process.number, &process.keeper.table());
+                self.world().ledger.give_back(process.owner, &process.keeper.table());
                 let _ = process.keeper.close();
                 // A call that comes just too late.
                 let _ = self.issue(process);
@@ -281,36 +293,50 @@ impl Fleet {
         let nodes = self.layout.node_count() as usize;
         let given = (!self.roomy && (self.below(nodes) >= 64 || self.below(3) == 0))
             .then(|| self.below(nodes) as u64);
-        let exhaustion =
-            [Exhaustion::Fail, Exhaustion::Borrow { max_lead: 3 * TICK }][self.below(2)];
+        // Processes that share words cut them alike, and a lane lasts only as long as its own settings need.
+        let choose = |bit: u64| {
+            if self.faults.outages { (self.seed >> bit & 1) as usize } else { self.below(2) }
+        };
+        let exhaustion = [Exhaustion::Fail, Exhaustion::Borrow { max_lead: 3 * TICK }][choose(3)];
         let rollback = [Rollback::Fail, Rollback::CarryOn { max_gap: 5 * WINDOW }, Rollback::Spare];
         let rollback = rollback[self.below(2 + usize::from(self.roomy))];
-        let (layout, shard_bits) = (self.layout, self.below(2) as u32);
+        let (layout, shard_bits) = (self.layout, choose(4) as u32);
         let parts = Parts { layout, shard_bits, exhaustion: Some(exhaustion), rollback };
 
         let clock = self.world().machines[machine].clock.clone();
         let lease = Lease::new(self.link(machine, store)).window(WINDOW);
         let number = self.world().random.next();
-        let host = by_hand::Machine::new(&clock, &self.monotonic, Some(number));
+        let (memory, owner) = match self.faults.outages {
+            true => {
+                (&self.memories[machine / 2], Owner { process: number, memory: machine as u64 / 2 })
+            }
+            false => (&Arc::default(), Owner { process: number, memory: number }),
+        };
+        let host = by_hand::Machine::sharing(memory, &clock, &self.monotonic, Some(number));
         // Waiting moves this machine's clock alone, which clocks that agree cannot afford.
         let lease =
             lease.patience(if self.faults.store_forgets { Duration::ZERO } else { 600 * WINDOW });
-        let lease = if self.faults.quarantine {
-            lease.quarantine(true).max_skew(ALLOWED_SKEW)
-        } else {
-            lease
-        };
+        let lease = lease.quarantine(self.faults.quarantine);
+        let is_strict = self.faults.quarantine || self.faults.store_forgets;
+        let lease = if is_strict { lease.max_skew(ALLOWED_SKEW) } else { lease };
+        let has_grace = self.faults.outages && self.below(3) > 0;
+        let lease =
+            if has_grace { lease.grace(WINDOW * (1 + self.below(8) as u32)) } else { lease };
         let (keeper, engine) = parts.leased(&lease, &host, given).ok()?;
         let tickets = self.faults.twins_and_moves.then(|| self.ticket_source(machine, store));
-        Some(Process { number, keeper, engine, given, parts, store, tickets })
+        self.world().tally.starts_on_a_loan += u64::from(keeper.is_riding_out);
+        Some(Process { owner, keeper, engine, given, parts, store, tickets })
             .inspect(|process| self.audit(process))
     }
 
-    /// A store that forgets is expected to break the invariant, unless there is a quarantine.
+    /// With a store that forgets and no quarantine, the invariant holds for the lowest lane alone.
     fn audit(&self, process: &Process) {
-        if self.faults.quarantine || !self.faults.store_forgets {
-            self.world().ledger.enter(process.number, &process.keeper.table());
-        }
+        let floor = match self.faults {
+            Faults { store_forgets: false, .. } | Faults { quarantine: true, .. } => u64::MAX,
+            Faults { outages: true, .. } => 0,
+            _ => return,
+        };
+        self.world().ledger.enter(process.owner, &process.keeper.table(), floor);
     }
 
     fn renew(&self, process: &mut Process) {
@@ -326,6 +352,7 @@ impl Fleet {
         assert!(self.faults.store_forgets || !forgot || may_repeat, "a false alarm");
         assert!(self.faults.twins_and_moves || !found_twin, "a false twin");
         self.world().tally.forgetting_reported += u64::from(forgot);
+        self.world().tally.contests += u64::from(renewed.is_err_and(|it| it.may_have_repeated()));
         self.world().tally.twins_found += u64::from(found_twin);
         self.world().tally.moves_to_another_node += u64::from(process.engine.nodes() != before);
     }
@@ -343,8 +370,14 @@ impl Fleet {
         let id = id?;
         let parts = self.layout.parts(id);
         let is_new = world.seen.insert(id);
-        assert!(is_new || parts.tick < world.ledger.horizon(parts.node), "a duplicate: {parts:?}");
-        world.tally.repeats_by_twins += u64::from(!is_new);
+        let Faults { outages, store_forgets, .. } = self.faults;
+        // These callers never reach from one lane into the next.
+        let in_one_lane = outages && store_forgets && parts.sequence >= 128;
+        let by_twins = parts.tick < world.ledger.horizon(parts.node);
+        assert!(is_new || in_one_lane || by_twins, "a duplicate: {parts:?}");
+        world.tally.repeats_by_twins += u64::from(!is_new && by_twins);
+        world.tally.repeats_in_one_lane += u64::from(!is_new && in_one_lane);
+        world.tally.ids_in_grace += u64::from(parts.sequence >= 224);
         world.tally.ids += 1;
         Ok(parts.node)
     }
@@ -352,7 +385,7 @@ impl Fleet {
     /// Ends the faults, and checks that whoever does not issue has a reason.
     fn heal(self: &Arc<Self>) {
         let mut world = self.world();
-        world.faulty = false;
+        (world.faulty, world.is_down) = (false, false);
         world.time += 3600 * WINDOW;
         self.monotonic.set(unix_time::to_system(world.time));
         world
@@ -362,10 +395,8 @@ impl Fleet {
         let machines = 0..world.machines.len();
         drop(world);
 
-        // Long enough to find a record contested, claim another and sit out its quarantine. A lease
-        // from a clock that was ahead looks like a long window, which makes that up to 25 s.
-        let half_windows = if self.faults.store_forgets { 12 } else { 64 };
-        for _ in 0..if self.faults.quarantine { half_windows } else { 0 } {
+        // Long enough to trust a clock that was set right, or to find a record contested, claim another and sit out its quarantine.
+        for _ in 0..if self.faults.quarantine { 12 } else { 3 } {
             let now = {
                 self.world().time += WINDOW / 2;
                 self.world().time
@@ -412,7 +443,7 @@ impl Fleet {
             world.pausing = false;
             world.set_clock(machine);
         }
-        !world.machines[machine].cut_off && !world.mishap(40)
+        !world.is_down && !world.machines[machine].cut_off && !world.mishap(40)
     }
 
     pub(super) fn records(&self, store: usize) -> Memory {

@@ -11,6 +11,12 @@
 //! In a third, processes are copied, and the fleet moves between two stores. Twins may share the ticks
 //! that were asked for before the copy, and no others. No node id may be open in both stores.
 //!
+//! In a fourth, the store is down for all, and machines run two processes that share their memory. So
+//! holders draw on their grace, and newcomers borrow. No two machines may be granted one tick.
+//!
+//! In a fifth, the store also forgets, and there is no quarantine. No two machines may have one tick of
+//! the lowest lane, and so an ID may repeat only between two holders in one upper lane.
+//!
 //! `RIMEID_SEEDS=FIRST..END` picks the seeds.
 
 mod disk;
@@ -36,19 +42,24 @@ struct Tally {
     twins_found: u64,
     repeats_by_twins: u64,
     moves_completed: u64,
+    ids_in_grace: u64,
+    starts_on_a_loan: u64,
+    contests: u64,
+    repeats_in_one_lane: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Faults {
     /// Otherwise the store remembers, and the clocks are wild.
     store_forgets: bool,
     quarantine: bool,
     twins_and_moves: bool,
+    outages: bool,
 }
 
 fn run(seed: u64, faults: Faults) -> Tally {
     let size = match seed {
-        _ if faults.twins_and_moves => 2 + seed % 7,
+        _ if faults.twins_and_moves || faults.outages => 2 + seed % 7,
         _ if seed % 1000 == 100 && !faults.quarantine => 1024,
         _ if seed % 100 == 10 => 64,
         _ => 2 + seed % 7,
@@ -58,15 +69,23 @@ fn run(seed: u64, faults: Faults) -> Tally {
 }
 
 fn with_wild_clocks(seed: u64) -> Tally {
-    run(seed, Faults { store_forgets: false, quarantine: seed % 11 == 5, twins_and_moves: false })
+    run(seed, Faults { quarantine: seed % 11 == 5, ..Faults::default() })
 }
 
 fn with_a_store_that_forgets(seed: u64) -> Tally {
-    run(seed, Faults { store_forgets: true, quarantine: true, twins_and_moves: false })
+    run(seed, Faults { store_forgets: true, quarantine: true, ..Faults::default() })
 }
 
 fn with_twins_and_moves(seed: u64) -> Tally {
-    run(seed, Faults { store_forgets: false, quarantine: false, twins_and_moves: true })
+    run(seed, Faults { twins_and_moves: true, ..Faults::default() })
+}
+
+fn with_outages(seed: u64) -> Tally {
+    run(seed, Faults { outages: true, ..Faults::default() })
+}
+
+fn with_lanes(seed: u64) -> Tally {
+    run(seed, Faults { outages: true, store_forgets: true, ..Faults::default() })
 }
 
 /// Runs every seed on all cores, and checks that the faults reached what they are meant to.
@@ -92,6 +111,10 @@ fn run_all(run: fn(u64) -> Tally) -> Tally {
         twins_found: sum(|tally| tally.twins_found),
         repeats_by_twins: sum(|tally| tally.repeats_by_twins),
         moves_completed: sum(|tally| tally.moves_completed),
+        ids_in_grace: sum(|tally| tally.ids_in_grace),
+        starts_on_a_loan: sum(|tally| tally.starts_on_a_loan),
+        contests: sum(|tally| tally.contests),
+        repeats_in_one_lane: sum(|tally| tally.repeats_in_one_lane),
     };
     println!("{} seeds: {total:?}", tallies.len());
     let rarest =
@@ -118,21 +141,34 @@ fn twins_share_only_the_window_they_were_copied_with_and_a_move_repeats_nothing(
 }
 
 #[test]
+fn grace_and_borrowing_repeat_no_id() {
+    let Tally { ids_in_grace, starts_on_a_loan, .. } = run_all(with_outages);
+    assert!(ids_in_grace.min(starts_on_a_loan) > 0);
+}
+
+#[test]
+fn in_lanes_a_store_that_forgets_repeats_no_id_of_a_settled_holder() {
+    let Tally { ids_in_grace, contests, .. } = run_all(with_lanes);
+    assert!(ids_in_grace.min(contests) > 0);
+}
+
+#[test]
 #[should_panic = "a duplicate"]
-fn without_a_quarantine_a_store_that_forgets_repeats_ids() {
+fn without_a_quarantine_a_store_that_forgets_repeats_the_ids_of_full_ticks() {
     for seed in 0..20 {
-        Fleet::new(
-            seed,
-            4,
-            Faults { store_forgets: true, quarantine: false, twins_and_moves: false },
-        )
-        .run();
+        Fleet::new(seed, 4, Faults { store_forgets: true, ..Faults::default() }).run();
     }
 }
 
 #[test]
 fn a_seed_replays() {
-    for run in [with_wild_clocks, with_a_store_that_forgets, with_twins_and_moves] {
+    for run in [
+        with_wild_clocks,
+        with_a_store_that_forgets,
+        with_twins_and_moves,
+        with_outages,
+        with_lanes,
+    ] {
         assert_eq!([1, 2, 3].map(run), [1, 2, 3].map(run));
     }
 }

@@ -73,7 +73,7 @@ impl Fleet {
     /// With the faults over and every process gone, one run must be enough.
     pub(super) fn finish_move(self: &Arc<Self>) {
         let mut world = self.world();
-        world.time += 3600 * super::fleet::WINDOW;
+        world.time += 7200 * super::fleet::WINDOW;
         world.machines.iter_mut().for_each(|machine| machine.process = None);
         let old = world.moving.old;
         drop(world);

@@ -65,4 +65,8 @@ impl Store for Link {
     fn now(&self) -> Result<Option<SystemTime>, StoreError> {
         self.request(|fleet| Ok(fleet.store_time()))
     }
+
+    fn location(&self) -> Option<String> {
+        self.fleet.upgrade()?.faults.outages.then(|| "store".into())
+    }
 }

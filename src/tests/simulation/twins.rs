@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::fleet::{Fleet, Process, WINDOW};
+use super::ledger::Owner;
 use crate::engine::clock::Wall;
 use crate::tests::by_hand::Machine;
 
@@ -30,7 +31,8 @@ impl Fleet {
             let asleep = WINDOW * world.below(8).saturating_sub(4) as u32;
             (world.machines[other].sent, world.machines[other].wakes_at) =
                 (sent, world.time + asleep);
-            *slot = Some(Process { number, keeper, engine, tickets: None, ..*original });
+            let owner = Owner { process: number, memory: number };
+            *slot = Some(Process { owner, keeper, engine, tickets: None, ..*original });
         });
     }
 }

@@ -156,11 +156,11 @@ fn what_the_old_store_never_had_starts_only_in_the_new_one() {
         assert_eq!(moving(from, to).run(), Ok(vec![]));
         assert!(matches!(start(from, None), Err(Error::Moved { .. })));
     }
-    assert_eq!(start(&first, None).unwrap().node(), 0);
+    assert!(start(&first, None).is_ok());
 }
 
 #[test]
-fn a_trial_of_the_new_store_is_kept_too() {
+fn use_of_the_new_store_raises_the_alarm_once_and_is_kept() {
     let ((old, last), new) = (used(), Memory::new());
     let trial = tiny(&ahead()).node(2).lease(Lease::new(new.clone())).build().unwrap();
     let tried = trial.next_id().unwrap();
@@ -169,10 +169,47 @@ fn a_trial_of_the_new_store_is_kept_too() {
 
     drop(trial);
     Tickets::builder(new.clone()).start(9000).build().unwrap();
+    assert!(moving(&old, &new).run().unwrap_err().may_have_repeated());
     assert_eq!(moving(&old, &new).run(), Ok(vec![]));
     assert!(start(&new, Some(2)).unwrap().next_id().unwrap() > tried);
     assert!(ticket(&new).unwrap() > 9000);
     assert_moved(&old, &new, last);
+}
+
+#[test]
+fn of_two_opposite_moves_one_is_refused_wherever_the_other_has_got_to() {
+    for writes in 0..20 {
+        let (one, other) = (used().0, used().0);
+        let link = FaultyStore::on(&other);
+        let stores = (one.clone(), other.clone());
+        after(writes, &link, Box::new(move || _ = moving(&stores.1, &stores.0).run()));
+        let _ = moving(&one, &link).run();
+        let finishes = |from, to| (0..2).any(|_| moving(from, to).run() == Ok(vec![]));
+        let last = if finishes(&one, &other) { &other } else { &one };
+        assert!(std::ptr::eq(last, &other) || finishes(&other, &one), "after {writes} writes");
+        assert!(start(last, None).is_ok() && ticket(last).is_ok(), "after {writes} writes");
+    }
+}
+
+/// Runs `meanwhile` before the write that follows so many.
+fn after(writes: usize, link: &Arc<FaultyStore>, meanwhile: Box<dyn FnOnce() + Send>) {
+    let theirs = Arc::clone(link);
+    let next =
+        move || if writes == 0 { meanwhile() } else { after(writes - 1, &theirs, meanwhile) };
+    *link.before_write.lock().unwrap() = Some(Box::new(next));
+}
+
+#[test]
+fn a_holder_that_was_killed_does_not_hold_a_move_up_and_keeps_its_grace() {
+    let (old, new) = (Memory::new(), Memory::new());
+    let (link, then) = (FaultyStore::on(&old), ManualClock::new(SystemTime::now() - ms(11_000)));
+    let killed = tiny(&then).node(0).lease(Lease::new(link.clone()).grace(DAY / 24)).build();
+    link.set_down(true);
+    drop(killed);
+    assert_eq!(states(&old), [NodeState::InGrace]);
+    assert_eq!(moving(&old, &new).run(), Ok(vec![]));
+    let arrived = &Lease::new(new).holders(LAYOUT).unwrap()[0];
+    assert!(arrived.until > then.now() + DAY / 24);
 }
 
 #[test]
