@@ -47,7 +47,7 @@ fn help_shows_every_variable() {
 
 #[test]
 fn sql_never_takes_a_services_node_id() {
-    let variables = [("RIMEID_NODE", "5"), ("RIMEID_WITHIN", "0..32")];
+    let variables = [("RIMEID_NODE", "5"), ("RIMEID_WITHIN", "31..32")];
     User::new()
         .run_with(&variables, "sql --database 7/5")
         .ends(0, "")

@@ -70,12 +70,25 @@ fn options_and_variables_reach_the_id() {
 #[test]
 fn it_shares_a_namespace_with_a_service() {
     let user = User::new();
-    let service = Generator::builder().lease(Lease::new(Directory::new(&user.0))).build().unwrap();
-    let id = user.run("gen --store .").out;
+    let service =
+        Generator::builder().node(0).lease(Lease::new(Directory::new(&user.0))).build().unwrap();
+    let id = user.run("gen --store . --within 0..2").out;
     assert_eq!((service.node(), &pipe(id, "decode --json").objects()[0]["node"]), (0, &1.into()));
     user.run("gen --store . --node 0").ends(1, &format!(":{} for another", std::process::id()));
     let nodes = user.run("nodes --store . --json").objects();
     assert_eq!([&nodes[0]["state"], &nodes[1]["state"]], ["held", "released"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn runs_with_one_node_id_need_no_store_and_repeat_nothing() {
+    let user = User::new();
+    let run =
+        || user.run("gen -n 2000 --node 1 --layout time:41,node:2,sequence:2").ends(0, "").out;
+    let all =
+        std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(run)).map(|it| it.join().unwrap()));
+    assert_eq!(std::collections::HashSet::<_>::from_iter(all.concat().lines()).len(), 6000);
+    assert_eq!(std::fs::read_dir(user.0.path()).unwrap().count(), 0);
 }
 
 #[test]
@@ -102,7 +115,7 @@ fn bad_settings_are_named() {
 fn a_closed_pipe_and_ctrl_c_both_release_the_lease() {
     for (interrupt, code) in [(false, 0), (true, 130)] {
         let user = User::new();
-        let mut child = user.command("gen -n 1000000000000 --node 1").spawn().unwrap();
+        let mut child = user.command("gen -n 1000000000000").spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         lines.next().unwrap().unwrap();
         if interrupt {

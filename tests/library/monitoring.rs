@@ -73,7 +73,7 @@ impl Dashboard {
 }
 
 fn short_lease(store: impl Store) -> Lease {
-    Lease::new(store).window(ms(200)).namespace("shop".parse().unwrap())
+    Lease::new(store).window(ms(200)).grace(ms(0)).namespace("shop".parse().unwrap())
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn an_outage_shows_from_its_first_failure_to_its_end() {
         board.shows(r#"problem,error="store_failed""#, 0.0);
         board.logs("problem_over", r#"error="store_failed""#);
 
-        assert_eq!(ids.next_id().unwrap().sequence(), 0, "a sample spent an ID");
+        assert_eq!(ids.next_id().unwrap().sequence(), 2, "a sample spent an ID");
         ids.close().unwrap();
         assert_eq!(board.value("lease_left_seconds"), Some(0.0));
         assert_eq!(board.value(r#"problem,error="lease_expired""#), None);
@@ -108,7 +108,8 @@ fn the_time_left_falls_while_the_store_hangs_and_a_new_node_id_is_told() {
     watching("shop", |board| {
         let (clock, store) = (clock(), Memory::new());
         let link = FaultyStore::on(&store);
-        let _ids = tiny(&clock).lease(short_lease(link.clone())).build().unwrap();
+        let ids = tiny(&clock).lease(short_lease(link.clone()).within(..2)).build().unwrap();
+        let (old, new) = (ids.node(), 1 - ids.node());
         let ((hung, hangs), (resume, resumed)) = (channel(), channel::<()>());
         let hang = move || _ = (hung.send(()), resumed.recv());
         *link.before_write.lock().unwrap() = Some(Box::new(hang));
@@ -120,12 +121,13 @@ fn the_time_left_falls_while_the_store_hangs_and_a_new_node_id_is_told() {
         board.shows(r#"problem,error="lease_expired""#, 1.0);
         board.logs("problem", r#"error="lease_expired""#);
 
-        let _taker = tiny(&clock).lease(short_lease(store)).report_as("taker").build().unwrap();
+        let _taker =
+            tiny(&clock).node(old).lease(short_lease(store)).report_as("taker").build().unwrap();
         drop(resume);
-        board.shows("node_id", 1.0);
+        board.shows("node_id", new as f64);
         board.shows("node_changes_total", 1.0);
         board.shows("lease_left_seconds", 0.202);
-        board.logs("node_changed", "from=0 to=1");
+        board.logs("node_changed", &format!("from={old} to={new}"));
     });
 }
 
@@ -134,7 +136,7 @@ fn a_store_that_forgot_is_counted_once() {
     watching("shop", |board| {
         let folder = tempfile::tempdir().unwrap();
         let store = rimeid::store::Directory::new(&folder);
-        let _ids = tiny(&clock()).lease(short_lease(store)).build().unwrap();
+        let _ids = tiny(&clock()).node(0).lease(short_lease(store)).build().unwrap();
         // A renewal that is under way may put the file back unawares.
         let series = r#"store_forgot_total,may_have_repeated="false""#;
         eventually("it was noticed", || {

@@ -116,7 +116,7 @@ pub fn without_descriptors<V>(work: impl FnOnce() -> V) -> V {
     (work(), set(usual)).0
 }
 
-/// A lease that renews every 25 ms of real time.
+/// A lease that renews every 25 ms of real time, and ends with its window.
 pub fn short(link: &Arc<FaultyStore>) -> Lease {
-    Lease::new(link.clone()).window(ms(100))
+    Lease::new(link.clone()).window(ms(100)).grace(ms(0))
 }

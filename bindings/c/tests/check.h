@@ -18,7 +18,7 @@
 #define OK(call) CHECK((call) == RIMEID_OK)
 #define FAILS(call, number, words) CHECK((call) == (number) && strstr(rimeid_last_error(), words))
 
-// `settings` with an epoch of this process's own, so that its node id is locked by no other run of the tests.
+// `settings` with an epoch of this process's own, so that no other run of the tests draws on its word.
 static inline const char *apart(const char *settings) {
     static char text[200];
     snprintf(text, sizeof text, "%s epoch=%lld", settings, 1700000000000LL + getpid());

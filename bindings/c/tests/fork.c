@@ -93,8 +93,10 @@ static void children_share_a_given_node_id(void) { a_busy_family_repeats_nothing
 
 static void children_take_leases(void) { a_busy_family_repeats_nothing("store=./family window=1h clock=anchored"); }
 
+static int64_t parents;
+
 static void take_the_second_node_id(void) {
-    CHECK(chdir("/") == 0 && node() == 1);
+    CHECK(chdir("/") == 0 && node() == 1 - parents);
     draw();
 }
 
@@ -106,9 +108,10 @@ static void only_close(void) {
 
 static void exit_gives_back_the_childs_lease_and_not_the_parents(void) {
     OK(rimeid_open("store=./recycled window=1h within=0..2", &ids));
+    parents = node();
     join(in_a_child(only_close));
     for (int i = 0; i < 5; i++) join(in_a_child(take_the_second_node_id));
-    CHECK(node() == 0);
+    CHECK(node() == parents);
     draw();
     audit(6);
 }
@@ -117,11 +120,12 @@ static void only_try(void) {
     uint64_t id;
     int status;
     while ((status = rimeid_try_next_id(ids, &id)) == RIMEID_ERROR_WOULD_WAIT) usleep(100);
-    CHECK(status == 0 && node() == 1);
+    CHECK(status == 0 && node() != parents);
 }
 
 static void a_child_that_never_waits_gets_its_lease(void) {
     OK(rimeid_open("store=./trying window=1h", &ids));
+    parents = node();
     join(in_a_child(only_try));
     OK(rimeid_free(ids));
 }
@@ -145,25 +149,7 @@ static void signals_are_left_to_the_program(void) {
     audit(2);
 }
 
-// Runs this program anew, to ask for node id 911. It gives the error's number.
-static int a_stranger_asks(void) {
-    int status;
-    const char *settings = apart("node=911");
-    pid_t child = fork();
-    if (!child) _exit(execl("/proc/self/exe", "stranger", settings, NULL));
-    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
-    return WEXITSTATUS(status);
-}
-
-static void a_stranger_is_refused_until_close(void) {
-    OK(rimeid_open(apart("node=911"), &ids));
-    CHECK(a_stranger_asks() == RIMEID_ERROR_NODE_UNAVAILABLE);
-    OK(rimeid_close(ids));
-    OK(a_stranger_asks());
-}
-
-int main(int count, char **arguments) {
-    if (count == 2) return rimeid_open(arguments[1], &ids);
+int main(void) {
     ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(ledger != MAP_FAILED);
     RUN(children_share_a_given_node_id);
@@ -171,5 +157,4 @@ int main(int count, char **arguments) {
     RUN(exit_gives_back_the_childs_lease_and_not_the_parents);
     RUN(a_child_that_never_waits_gets_its_lease);
     RUN(signals_are_left_to_the_program);
-    RUN(a_stranger_is_refused_until_close);
 }

@@ -14,6 +14,9 @@ use crate::store::record::Namespace;
 /// A jump of this size is in doubt, however much skew is allowed. The minute is for one of exactly a day.
 const LONGEST_STEP: Duration = Duration::from_secs(86_400 - 60);
 
+/// How long a jump is in doubt, unless the window is shorter. Calls fail meanwhile if it was ahead.
+const DOUBT: Duration = Duration::from_secs(7);
+
 /// A reading of both clocks.
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
@@ -86,7 +89,7 @@ impl LeaseClock {
         Ok(None)
     }
 
-    /// A step that is longer than a window and the skew is followed once it has lasted for a window.
+    /// A step that is longer than a window and the skew is followed once it has outlasted the doubt.
     /// Else a clock that was wrong for a moment would leave the word ahead, and stop IDs for as long.
     pub(super) fn check_against_monotonic(&mut self) -> Option<Error> {
         let now = self.moment();
@@ -94,7 +97,7 @@ impl LeaseClock {
             (now.wall.abs_diff(self.expected_at(now)), now.wall > self.expected_at(now));
         if offset > self.window.max(self.max_skew).min(LONGEST_STEP) {
             let jumped_at = *self.jumped_at.get_or_insert(now.monotonic);
-            if now.monotonic.saturating_sub(jumped_at) < self.window {
+            if now.monotonic.saturating_sub(jumped_at) < self.window.min(DOUBT) {
                 return ahead.then_some(Error::ClockSkew { offset, ahead });
             }
         }

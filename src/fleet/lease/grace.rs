@@ -28,6 +28,7 @@ pub(super) struct Pool {
 /// The grace of a node id that was picked, unless the lease was given one. With half of the pool
 /// held there is none, so that a whole fleet can crash and start again.
 pub(super) fn by_default(age: Duration, pool: Pool) -> Duration {
+    let age = Duration::from_secs(age.as_secs());
     let has_room = pool.held.saturating_mul(2) < pool.size;
     if has_room { age.saturating_mul(TIMES_THE_AGE).min(LONGEST_DEFAULT) } else { Duration::ZERO }
 }

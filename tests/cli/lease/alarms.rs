@@ -34,7 +34,7 @@ fn assert_fails(child: Child, words: &str) {
 
 #[test]
 fn the_last_request_finds_it_at_the_end_behind_a_closed_pipe_and_on_ctrl_c() {
-    for words in ["--window 1h", "--kind ticket"] {
+    for words in ["--window 1h --within 0..1", "--kind ticket"] {
         for end in ["read", "close", "interrupt"] {
             let user = User::new();
             let (child, mut out) = start(&user, words);
@@ -62,8 +62,8 @@ fn a_lost_counter_is_found_even_if_it_has_been_counted_as_far_again() {
 #[test]
 fn a_renewal_finds_it_behind_a_full_pipe() {
     let user = User::new();
-    user.run("gen --store ./other --namespace n").ends(0, "");
-    let (mut child, _unread) = start(&user, "--window 2s --namespace n");
+    user.run("gen --store ./other --namespace n --node 0").ends(0, "");
+    let (mut child, _unread) = start(&user, "--window 2s --namespace n --node 0");
     let path = |path| user.0.path().join(path);
     // A renewal that is under way may write over the first copy.
     rimeid_servers::wait_until("it ended", || {
@@ -77,7 +77,7 @@ fn a_renewal_finds_it_behind_a_full_pipe() {
 #[test]
 fn an_overlap_that_turns_up_later_ends_the_run() {
     let user = User::new();
-    let (child, _unread) = start(&user, "--window 1s --layout time:41,node:3,sequence:9");
+    let (child, _unread) = start(&user, "--window 1s --node 0 --layout time:41,node:3,sequence:9");
     let layout = "time:41,node:6,sequence:6".parse().unwrap();
     let lease = Lease::new(Directory::new(user.0.path().join("s")));
     let _service = Generator::builder().layout(layout).node(0).lease(lease).build().unwrap();

@@ -14,7 +14,8 @@ fn it_is_run_again_until_no_holder_is_left() {
     let user = User::new();
     let run = |words: &str| user.run_with(&[("RIMEID_LAYOUT", SMALL)], words);
     let lease = Lease::new(Directory::new(user.0.path().join("old")));
-    let service = Generator::builder().layout(SMALL.parse().unwrap()).lease(lease).build().unwrap();
+    let service =
+        Generator::builder().layout(SMALL.parse().unwrap()).node(0).lease(lease).build().unwrap();
     let fingerprint = run("fingerprint --store ./old").out;
     run("nodes reserve 3 --store ./old --label backfill").ends(0, "");
     assert_eq!(run("gen --kind ticket -n 2 --store ./old").out, "1\n2\n");

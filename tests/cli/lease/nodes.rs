@@ -13,8 +13,10 @@ fn node_of(id: String) -> u64 {
 
 #[test]
 fn gen_leases_within_a_range() {
-    for (range, node) in [("64..96", 64), ("1000..", 1000), ("..4", 0), ("7..=7", 7), ("9", 9)] {
-        assert_eq!(node_of(run(&format!("gen --within {range}")).ends(0, "").out), node);
+    for (range, nodes) in
+        [("64..96", 64..96), ("1000..", 1000..1024), ("..4", 0..4), ("7..=7", 7..8), ("9", 9..10)]
+    {
+        assert!(nodes.contains(&node_of(run(&format!("gen --within {range}")).ends(0, "").out)));
     }
     run("gen --within 3-7").ends(2, "give A..B");
     run("gen --within 3..3").ends(2, "leaves out B");
@@ -37,7 +39,7 @@ fn node_ids_are_set_aside_and_freed() {
     let user = User::new();
     user.run("nodes reserve 0..3 --store .").ends(0, "");
     user.run("nodes --store . reserve 2..4").ends(0, "");
-    assert_eq!(node_of(user.run("gen --store .").out), 4);
+    assert_eq!(node_of(user.run("gen --store . --within ..5").out), 4);
     user.run("gen --store . --node 1").ends(1, "is set aside");
     let listed = user.run("nodes --store . --json").objects();
     assert!(listed[3]["state"] == "reserved" && listed[3]["until"].is_null());
@@ -75,7 +77,7 @@ fn another_split_of_the_same_bits_is_avoided_or_refused() {
     let user = User::new();
     let layout = "time:41,node:6,sequence:6".parse().unwrap();
     let lease = Lease::new(Directory::new(&user.0));
-    let _old = Generator::builder().layout(layout).lease(lease).build().unwrap();
+    let _old = Generator::builder().layout(layout).node(0).lease(lease).build().unwrap();
     let run =
         |words: &str| user.run(&format!("{words} --store . --layout time:41,node:3,sequence:9"));
     let warning = "can give the same IDs as node id 0 of the layout time:41,node:6,sequence:6";
@@ -116,7 +118,12 @@ fn sql_sets_a_node_id_aside_for_each_script() {
         assert_eq!(user.run(&format!("sql {bad}")).ends(2, "").out, "");
     }
     user.run(&format!("sql --schema {}", "n".repeat(64))).ends(2, "1 to 63 bytes");
-    for (options, node) in [("", 1023), ("", 1022), ("--node 1023", 1023), ("--within 4..5", 4)] {
+    for (options, node) in [
+        ("--within 1023..", 1023),
+        ("--within 1022..", 1022),
+        ("--node 1023", 1023),
+        ("--within 4..5", 4),
+    ] {
         user.run(&format!("sql --database 7/5 {options}"))
             .ends(0, "")
             .shows(&format!("with the node id {node} "));
@@ -135,12 +142,17 @@ fn a_lease_that_ran_out_is_shown_as_expired() {
     let (user, clock) = (User::new(), rimeid::ManualClock::from_unix_ms(1_760_000_000_000));
     let service = Generator::builder().clock(&clock).lease(Lease::new(Directory::new(&user.0)));
     let _service = service.build().unwrap();
-    assert_eq!(user.run("nodes --store . --json").objects()[0]["state"], "expired");
+    let listed = &user.run("nodes --store . --json").objects()[0];
+    assert_eq!(
+        [&listed["since_ms"], &listed["until_ms"]],
+        [1_760_000_000_000_u64, 1_760_000_010_002]
+    );
+    assert_eq!(listed["state"], "expired");
 }
 
 #[test]
 fn a_kind_without_a_lease_refuses_each_of_a_leases_options() {
-    for option in ["--within 0..2", "--window 1s", "--max-skew 1s", "--quarantine"] {
+    for option in ["--within 0..2", "--window 1s", "--grace 1s", "--max-skew 1s", "--quarantine"] {
         run(&format!("gen --kind ulid {option}")).ends(2, "this kind has no lease");
     }
 }
@@ -160,12 +172,12 @@ fn a_range_is_set_aside_with_a_label_and_a_date_and_freed_at_once() {
     let user = User::new();
     let mut reserve = user.command("nodes reserve 0..3 --label");
     crate::finish(reserve.arg("orders database"), b"").ends(0, "");
-    user.run("sql --database 7/5 --schema b\u{fc}ro").ends(0, "");
-    user.run("sql --database 7/5 --label billing").ends(0, "");
+    user.run("sql --within 1023 --database 7/5 --schema b\u{fc}ro").ends(0, "");
+    user.run("sql --within 1022 --database 7/5 --label billing").ends(0, "");
     let listed = user.run("nodes --json").objects();
     assert_eq!([&listed[3]["label"], &listed[4]["label"]], ["billing", "rimeid sql, schema b?ro"]);
-    let date = &listed[0]["since"].as_str().unwrap()[..10];
-    user.run("nodes").shows("until freed").shows(&format!("by \"orders database\", {date}\n"));
+    let since = listed[0]["since"].as_str().unwrap();
+    user.run("nodes").shows(&format!("{since}  until freed")).shows("by \"orders database\"\n");
     user.run("nodes reserve 9 --label a#b").ends(2, "label");
 
     user.run("nodes free 0..2000").ends(2, "error: give some of the node ids 0 to 1023");

@@ -46,7 +46,7 @@ fn variables_reach_the_lease() {
             let store = Directory::new(std::env::var("RIMEID_STORE").unwrap());
             let lease = Lease::new(store).namespace("orders".parse().unwrap());
             let layout = "twitter,tick=2ms,epoch=1577836800000".parse().unwrap();
-            assert_eq!(lease.holders(&layout).unwrap()[0].node, 64);
+            assert!((64..96).contains(&lease.holders(&layout).unwrap()[0].node));
             assert_eq!(Config::from_env().max_skew(), Ok(Some(Duration::from_millis(1500))));
         },
     );
@@ -87,7 +87,9 @@ fn without_a_store_there_is_no_lease_and_no_setting_of_one() {
     let ids = config(&[("node", " 7\n")]).builder().unwrap().build().unwrap();
     assert_eq!((ids.node(), ids.health().lease_left), (7, None));
     assert_eq!(Config::new().builder().unwrap().build().unwrap_err(), Error::NoNode);
-    for name in ["namespace", "window", "max-skew", "quarantine", "within", "expect"] {
+    for name in
+        ["namespace", "window", "grace", "patience", "max-skew", "quarantine", "within", "expect"]
+    {
         assert_names(config(&[("node", "7"), (name, "1")]).builder(), name, "there is no store");
     }
 }
@@ -150,12 +152,34 @@ fn an_epoch_is_read_with_its_zone() {
 }
 
 #[test]
+fn grace_patience_and_rollback_are_settings() {
+    let (clock, store) = (clock(), Memory::new());
+    let build = |settings| config(settings).builder_on(store.clone())?.clock(&clock).build();
+    let ids = build(&[("node", "7"), ("grace", "1m"), ("rollback", "Carry-On: 1s")]).unwrap();
+    assert_eq!(ids.health().lease_left, Some(ms(70_002)));
+    let spared = build(&[("rollback", "spare")]).unwrap();
+    let [before, _] = [&ids, &spared].map(|ids| ids.next_id().unwrap());
+    clock.rewind(ms(500));
+    assert!(ids.try_next_id().unwrap() > before && spared.try_next_id().is_ok());
+    ids.close().unwrap();
+    assert_says(build(&[("node", "7"), ("patience", "0s")]), "is reserved by");
+    assert_names(
+        config(&[("node", "7"), ("rollback", "spare")]).builder(),
+        "rollback",
+        "needs a store",
+    );
+}
+
+#[test]
 fn bad_text_is_refused_under_its_name() {
     for (name, text, words) in [
         ("window", "10", "such as 500ms"),
         ("window", "99ms", "from 100 ms to 24 h"),
         ("max-skew", "-1s", "such as 500ms"),
         ("max-skew", "18446744073709551615s 1000ms", "such as 500ms"),
+        ("grace", "25h", "at most 24 h"),
+        ("patience", "soon", "such as 500ms"),
+        ("rollback", "carry-on", "as in wait:2s"),
         ("quarantine", "maybe", "true or false"),
         ("quarantine", " ", "it is empty"),
         ("tick", "0s", "above zero"),

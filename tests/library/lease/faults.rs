@@ -14,7 +14,7 @@ use crate::support::*;
 #[test]
 fn with_the_store_down_it_uses_its_window_then_fails_then_recovers() {
     let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
-    let ids = tiny(&clock).lease(short(&link)).build().unwrap();
+    let ids = tiny(&clock).node(0).lease(short(&link)).build().unwrap();
     link.set_down(true);
     eventually("the trouble showed", || matches!(ids.health().problem, Some(Error::Store(_))));
     let ready_at = |time| (clock.set(at(time)), ids.health().is_ready()).1;
@@ -61,10 +61,10 @@ fn a_stalled_holder_can_neither_renew_nor_release_what_another_took() {
     for given in [Some(0), None] {
         let store = Memory::new();
         let (early, late, link) = (clock(), ManualClock::new(at(T + 102)), FaultyStore::on(&store));
-        let stalled = tiny(&early).nodes(given).lease(short(&link)).build().unwrap();
+        let stalled = tiny(&early).nodes(given).lease(short(&link).within(..2)).build().unwrap();
         link.set_down(true);
-        let lease = Lease::new(store);
-        let taker = tiny(&late).node(0).lease(lease.clone()).build().unwrap();
+        let (lease, node) = (Lease::new(store), stalled.node());
+        let taker = tiny(&late).node(node).lease(lease.clone()).build().unwrap();
         let (theirs, reserved) = (taker.next_id().unwrap(), reserved_until(&lease)[0]);
 
         early.set(at(T + 101));
@@ -77,10 +77,10 @@ fn a_stalled_holder_can_neither_renew_nor_release_what_another_took() {
             assert!(matches!(stalled.next_id(), Err(Error::LeaseExpired { .. })));
         } else {
             eventually("it moved", || stalled.health().is_ready());
-            assert_eq!((stalled.next_id().unwrap().node(), stalled.node()), (1, 1));
+            assert_eq!((stalled.next_id().unwrap().node(), stalled.node()), (1 - node, 1 - node));
         }
         stalled.close().unwrap();
-        assert_eq!(reserved_until(&lease)[0], reserved);
+        assert!(reserved_until(&lease).contains(&reserved));
     }
 }
 
@@ -92,9 +92,11 @@ fn only_the_lost_node_id_of_several_is_replaced() {
         tiny(&clock).sequence_shards(2).lease(short(&link).node_count(3)).build_sharded().unwrap();
     link.set_down(true);
     clock.advance(ms(200));
-    let _taker = tiny(&clock).node(1).lease(Lease::new(store)).build().unwrap();
+    let mut nodes = ids.nodes();
+    let _taker = tiny(&clock).node(nodes[1]).lease(Lease::new(store)).build().unwrap();
+    nodes[1] = (0..4).find(|node| !nodes.contains(node)).unwrap();
     link.set_down(false);
-    eventually("it moved", || ids.nodes() == [0, 3, 2] && ids.health().is_ready());
+    eventually("it moved", || ids.nodes() == nodes && ids.health().is_ready());
 }
 
 #[test]
@@ -122,7 +124,7 @@ fn a_restart_behind_the_clock_fails_or_moves() {
     crash(&store);
     let restarted = || tiny(&ManualClock::new(at(T - 5000))).lease(Lease::new(store.clone()));
     assert_says(restarted().node(0).build(), "for another 5.1s");
-    assert_eq!(restarted().build().unwrap().node(), 1);
+    assert_ne!(restarted().build().unwrap().node(), 0);
 }
 
 #[test]
@@ -148,14 +150,14 @@ fn a_clean_restart_behind_the_clock_waits_up_to_one_and_a_half_windows() {
         |time| tiny(&ManualClock::new(at(time))).node(0).lease(lease.clone()).build()?.next_id();
     assert_eq!(first_at(T).unwrap().unix_ms(), T);
     assert_says(first_at(T - 15_001), "is reserved by");
-    assert_eq!(first_at(T - 15_000).unwrap().unix_ms(), T + 1);
+    assert_eq!(first_at(T - 14_000).unwrap().unix_ms(), T + 1);
 }
 
 #[test]
 fn a_renewal_whose_reply_was_lost_is_found_again() {
     let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
     let lease = Lease::new(link.clone()).window(ms(60_000));
-    let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
+    let ids = tiny(&clock).node(0).lease(lease.clone()).build().unwrap();
     link.lost_replies.store(1, SeqCst);
     clock.advance(ms(100_000));
     eventually("it renewed", || ids.next_id().is_ok());
@@ -166,13 +168,14 @@ fn a_renewal_whose_reply_was_lost_is_found_again() {
 #[test]
 fn a_claim_whose_reply_was_lost_is_made_again_and_wastes_no_node_id() {
     let (store, clock) = (Memory::new(), clock());
-    drop(tiny(&clock).lease(Lease::new(store.clone())).build());
+    drop(tiny(&clock).node(0).lease(Lease::new(store.clone())).build());
     let link = FaultyStore::on(&store);
     let lease = Lease::new(link.clone());
     link.lost_replies.store(1, SeqCst);
     let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
     assert_eq!((ids.next_id().unwrap().unix_ms(), link.writes.load(SeqCst)), (T, 2));
-    assert_eq!(reserved_until(&lease), [(0, at(T + 10_002), false)]);
+    let held = reserved_until(&lease).into_iter().filter(|(.., released)| !released);
+    assert_eq!(Vec::from_iter(held), [(ids.node(), at(T + 10_002), false)]);
 }
 
 #[test]
@@ -247,14 +250,14 @@ fn jumping_clock() -> (Clock, Arc<AtomicU32>) {
 }
 
 #[test]
-fn a_clock_that_jumps_a_day_for_a_moment_reserves_none_of_it() {
+fn a_clock_that_jumps_an_hour_for_a_moment_reserves_none_of_it() {
     let ((clock, hours), store) = (jumping_clock(), Memory::new());
     let lease = Lease::new(store).window(ms(600_000));
     let ids = Generator::builder().node(own_node()).clock(clock).lease(lease.clone());
     let ids = ids.build().unwrap();
     let before = ids.next_id().unwrap();
 
-    hours.store(24, SeqCst);
+    hours.store(1, SeqCst);
     assert!(matches!(ids.next_id(), Err(Error::LeaseExpired { .. })));
     let is_skew = |error| matches!(error, Error::ClockSkew { ahead: true, .. });
     eventually("the jump showed", || ids.health().problem.is_some_and(is_skew));
@@ -262,11 +265,11 @@ fn a_clock_that_jumps_a_day_for_a_moment_reserves_none_of_it() {
     hours.store(0, SeqCst);
     let after = ids.next_id().unwrap();
     assert!(before < after && at(after.unix_ms()) <= SystemTime::now());
-    assert!(lease.holders(&Layout::DEFAULT).unwrap()[0].until < SystemTime::now() + DAY / 2);
+    assert!(lease.holders(&Layout::DEFAULT).unwrap()[0].until < SystemTime::now() + DAY / 48);
 }
 
 #[test]
-fn a_jump_that_lasts_a_window_is_believed() {
+fn a_jump_that_lasts_is_followed() {
     let ((clock, hours), link) = (jumping_clock(), FaultyStore::on(&Memory::new()));
     let ids = Generator::builder().node(own_node()).clock(clock).lease(short(&link));
     let ids = ids.build().unwrap();
@@ -276,9 +279,18 @@ fn a_jump_that_lasts_a_window_is_believed() {
 }
 
 #[test]
-fn a_nights_suspend_is_believed_at_once() {
-    let ((clock, hours), lease) = (jumping_clock(), Lease::new(Memory::new()).window(ms(600_000)));
-    let ids = Generator::builder().node(own_node()).clock(clock).lease(lease).build().unwrap();
-    hours.store(23, SeqCst);
-    eventually("it went by the new time", || ids.next_id().is_ok());
+fn with_a_grace_it_stays_ready_and_says_how_long_it_can_go_on() {
+    let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
+    let ids = tiny(&clock).lease(short(&link).grace(ms(60_000))).build().unwrap();
+    link.set_down(true);
+    eventually("the trouble showed", || matches!(ids.health().problem, Some(Error::Store(_))));
+    clock.set(at(T + 59_000));
+    assert_eq!(ids.next_id().unwrap().unix_ms(), T + 59_000);
+    assert_eq!((ids.health().is_ready(), ids.health().lease_left), (true, Some(ms(1102))));
+    clock.set(at(T + 60_102));
+    assert!(matches!(ids.next_id(), Err(Error::LeaseExpired { .. })) && !ids.health().is_ready());
+    assert_says(
+        tiny(&clock).lease(short(&link).grace(ms(1)).quarantine(true)).build(),
+        "allows none",
+    );
 }

@@ -73,7 +73,7 @@ fn a_live_holder_writes_it_back_after_its_record() {
         newcomer = tiny(&clock).lease(short(&link).expect(expected)).build().ok();
         newcomer.is_some()
     });
-    assert_eq!((ids.node(), newcomer.unwrap().node()), (0, 1));
+    assert_ne!(ids.node(), newcomer.unwrap().node());
     assert!(ids.health().alarm.is_some_and(|alarm| !alarm.may_have_repeated()));
 }
 
@@ -82,6 +82,7 @@ fn a_holder_whose_store_is_swapped_for_another_stops_and_writes_nothing_there() 
     let (store, other) = (Memory::new(), Memory::new());
     let (link, expected) = (FaultyStore::on(&store), of(&store, &leases()));
     let ids = tiny(&clock()).lease(short(&link).expect(expected)).build().unwrap();
+    let node = ids.node();
     of(&other, &leases());
     link.switch_to(&other);
     eventually("it stopped", || ids.try_next_id().is_err());
@@ -89,7 +90,7 @@ fn a_holder_whose_store_is_swapped_for_another_stops_and_writes_nothing_there() 
     assert_eq!(other.list(&leases()).unwrap().len(), 1);
 
     link.switch_to(&store);
-    eventually("it went on", || ids.next_id().is_ok_and(|id| id.node() != 0));
+    eventually("it went on", || ids.next_id().is_ok_and(|id| id.node() != node));
 }
 
 #[test]

@@ -43,7 +43,8 @@ fn after_a_wipe_or_a_restore_each_holder_keeps_its_node_id_and_says_so_for_a_win
     for restore in [false, true] {
         let (store, clock) = (Memory::new(), clock());
         let link = FaultyStore::on(&store);
-        let fleet = [(); 3].map(|()| tiny(&clock).lease(lease(&link)).build().unwrap());
+        let fleet = [0, 1, 2]
+            .map(|node| tiny(&clock).lease(lease(&link).within(node..=node)).build().unwrap());
         let left = if restore { backup(&store) } else { Memory::new() };
         clock.advance(ms(50));
         eventually("all renewed", || reserved_to(&lease(&link), T + 150) == [0, 1, 2]);
@@ -68,24 +69,29 @@ fn after_a_wipe_or_a_restore_each_holder_keeps_its_node_id_and_says_so_for_a_win
 fn a_holder_whose_forgotten_node_id_was_taken_stops_at_once_and_says_that_ids_may_repeat() {
     for given in [Some(0), None] {
         let (clock, link, wiped) = (clock(), FaultyStore::on(&Memory::new()), Memory::new());
-        let ids = tiny(&clock).nodes(given).lease(lease(&link)).build().unwrap();
+        let ids = tiny(&clock).nodes(given).lease(lease(&link).within(..2)).build().unwrap();
         let mut local = ids.local();
         let ours = local.next_id().unwrap();
-        let taker = tiny(&clock).lease(lease(&FaultyStore::on(&wiped))).build().unwrap();
-        assert_eq!(taker.next_id(), Ok(ours));
+        let node = ours.node();
+        let taker = tiny(&clock).node(node).lease(lease(&FaultyStore::on(&wiped))).build().unwrap();
+        assert_eq!(
+            taker.next_id(),
+            Ok(ours),
+            "both are new, and the sequence has no room for more"
+        );
 
         link.switch_to(&wiped);
         eventually("it noticed", || forgot(&ids) == Some(true));
         // Its window has 100 ms left, and none of that may be used. `health` may have filled this tick.
         clock.advance(ms(1));
-        let is_not_node_0 = |id: Result<rimeid::Id<Tiny>, _>| !id.is_ok_and(|id| id.node() == 0);
-        assert!(is_not_node_0(ids.try_next_id()) && is_not_node_0(local.try_next_id()));
+        let is_another = |id: Result<rimeid::Id<Tiny>, _>| !id.is_ok_and(|id| id.node() == node);
+        assert!(is_another(ids.try_next_id()) && is_another(local.try_next_id()));
         if given.is_none() {
-            eventually("it moved", || ids.try_next_id().is_ok_and(|id| id.node() == 1));
+            eventually("it moved", || ids.try_next_id().is_ok_and(|id| id.node() == 1 - node));
             assert_eq!(forgot(&ids), Some(true));
         }
         ids.close().unwrap();
-        assert_eq!(reserved_to(&lease(&link), T + 100), [0]);
+        assert_eq!(reserved_to(&lease(&link), T + 100), [node]);
         assert_eq!(taker.health().problem, None);
     }
 }
@@ -93,7 +99,7 @@ fn a_holder_whose_forgotten_node_id_was_taken_stops_at_once_and_says_that_ids_ma
 #[test]
 fn a_quarantine_outlasts_a_forgotten_holder_whose_clock_is_ahead() {
     let start = |clock: &ManualClock, link| {
-        tiny(clock).lease(lease(link).max_skew(ms(50)).quarantine(true)).build().unwrap()
+        tiny(clock).node(0).lease(lease(link).max_skew(ms(50)).quarantine(true)).build().unwrap()
     };
     let (early, link, wiped) =
         (clock(), FaultyStore::on(&Memory::new()), FaultyStore::on(&Memory::new()));
@@ -127,7 +133,7 @@ fn a_skew_that_would_make_the_quarantine_endless_is_refused_and_not_recorded() {
 fn a_holder_whose_window_ran_out_serves_another_quarantine() {
     let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
     let lease = lease(&link).max_skew(ms(50)).quarantine(true);
-    let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
+    let ids = tiny(&clock).node(0).lease(lease.clone()).build().unwrap();
     assert_eq!(ids.next_id().unwrap().unix_ms(), T + 202);
 
     clock.set(at(T + 1000));
@@ -140,4 +146,30 @@ fn a_holder_whose_window_ran_out_serves_another_quarantine() {
     }
     clock.set(at(T + 1202));
     eventually("it issued again", || ids.try_next_id().is_ok());
+}
+
+#[test]
+fn a_new_holder_keeps_clear_of_a_forgotten_one_in_its_window_and_in_its_grace() {
+    let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
+    let start = |link| {
+        let lease = lease(link).max_skew(ms(0)).grace(DAY / 2).window(ms(1000));
+        Generator::builder().clock(&clock).node(7).lease(lease)
+    };
+    let old = start(&link).build().unwrap();
+    eventually("it settled", || (clock.advance(ms(10)), old.next_id().unwrap().sequence()).1 == 0);
+    link.set_down(true);
+    let wiped = FaultyStore::on(&Memory::new());
+    let new = start(&wiped).sequence_shards(4).build_sharded().unwrap();
+    let (mut handle, mut ids, mut lanes) = (old.local(), Vec::new(), Vec::new());
+    eventually("the new one settled while the old one was in its grace", || {
+        clock.advance(ms(10));
+        let both = [handle.next_id().unwrap(), new.next_id().unwrap()];
+        ids.extend(
+            (0..20).flat_map(|_| [handle.next_id().unwrap(), new.next_id().unwrap()]).chain(both),
+        );
+        lanes.push(both.map(|id| id.sequence() / 512));
+        lanes.last() == Some(&[7, 0])
+    });
+    assert_eq!(lanes[0][1], 4);
+    assert_distinct(&ids);
 }

@@ -1,5 +1,6 @@
 //! Leases while all is well.
 
+use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -28,11 +29,10 @@ fn twenty_with_one_host_name_and_pid_get_twenty_node_ids() {
 fn a_fifth_holder_of_four_node_ids_starts_after_one_has_ended() {
     let (clock, lease) = (clock(), Lease::new(Memory::new()));
     let build = || tiny(&clock).lease(lease.clone()).build();
-    let mut four = [(); 4].map(|()| build().unwrap());
-    assert_eq!(four.each_ref().map(|ids| ids.node()), [0, 1, 2, 3]);
+    let four = [(); 4].map(|()| build().unwrap());
+    assert_distinct(&four.each_ref().map(|ids| ids.node()));
     assert_says(build(), "no free node id from 0 to 3");
 
-    four.rotate_left(2);
     let last = four[0].next_id().unwrap();
     four[0].close().unwrap();
     let first = build().unwrap().next_id().unwrap();
@@ -61,7 +61,7 @@ fn a_window_is_reserved_first_and_its_rest_given_back() {
 #[test]
 fn borrowed_ticks_are_reserved_too() {
     let (clock, lease) = (clock(), Lease::new(Memory::new()));
-    let ids = tiny(&clock).on_exhaustion(Exhaustion::Borrow { max_lead: ms(50) });
+    let ids = tiny(&clock).node(0).on_exhaustion(Exhaustion::Borrow { max_lead: ms(50) });
     let ids = ids.lease(lease.clone()).build().unwrap();
     assert_eq!(reserved_until(&lease), [(0, at(T + 10_052), false)]);
     let last = std::iter::from_fn(|| ids.try_next_id().ok()).take(1000).last().unwrap();
@@ -73,7 +73,7 @@ fn borrowed_ticks_are_reserved_too() {
 #[test]
 fn it_renews_in_the_background_and_at_once_after_a_pause() {
     let (clock, lease) = (clock(), Lease::new(Memory::new()).window(ms(100)));
-    let _ids = tiny(&clock).lease(lease.clone()).build().unwrap();
+    let _ids = tiny(&clock).node(0).lease(lease.clone()).build().unwrap();
     clock.advance(ms(60));
     eventually("it renewed", || reserved_until(&lease) == [(0, at(T + 162), false)]);
 
@@ -97,10 +97,12 @@ fn a_second_claim_on_a_given_node_id_names_the_holder() {
 
 #[test]
 fn free_node_ids_come_from_the_range() {
-    let nodes = |lease: Lease| tiny(&clock()).lease(lease).build_sharded().map(|ids| ids.nodes());
+    let nodes = |lease: Lease| {
+        tiny(&clock()).lease(lease).build_sharded().map(|ids| BTreeSet::from_iter(ids.nodes()))
+    };
     let lease = || Lease::new(Memory::new()).node_count(2);
-    assert_eq!(nodes(lease().within(2..)), Ok(vec![2, 3]));
-    assert_eq!(nodes(lease().within((Bound::Excluded(0), Bound::Included(2)))), Ok(vec![1, 2]));
+    assert_eq!(nodes(lease().within(2..)), Ok([2, 3].into()));
+    assert_eq!(nodes(lease().within((Bound::Excluded(0), Bound::Included(2)))), Ok([1, 2].into()));
     assert_says(nodes(lease().within(2..2)), "node ids 0 to 3");
     assert_says(nodes(lease().within(..5)), "node ids 0 to 3");
     assert_says(nodes(lease().window(ms(99))), "from 100 ms to 24 h");
@@ -114,12 +116,12 @@ fn free_node_ids_come_from_the_range() {
 #[test]
 fn spares_from_the_store_are_those_that_rested_longest() {
     let (clock, lease) = (clock(), Lease::new(Memory::new()));
-    for node in [2, 1, 0] {
+    for node in [2, 1, 3, 0] {
         tiny(&clock).node(node).lease(lease.clone()).build().unwrap().next_id().unwrap();
         clock.advance(ms(100));
     }
-    let ids = tiny(&clock).on_rollback(Rollback::Spare).spare_nodes([0]);
-    let ids = ids.lease(lease.within(..3).spare_count(1)).build().unwrap();
+    let ids = tiny(&clock).node(1).on_rollback(Rollback::Spare).spare_nodes([0]);
+    let ids = ids.lease(lease.spare_count(1)).build().unwrap();
     assert_eq!(ids.next_id().unwrap().node(), 1);
     clock.rewind(ms(50));
     assert_eq!(ids.next_id().unwrap().node(), 0);
@@ -133,7 +135,7 @@ fn spares_from_the_store_are_those_that_rested_longest() {
 fn a_clock_far_from_the_stores_is_refused_before_it_reserves() {
     let link = Arc::new(FaultyStore { clock: Some(Box::new(|| at(T))), ..FaultyStore::default() });
     let lease = Lease::new(link).max_skew(ms(2000)).window(ms(100));
-    let build = |clock: &ManualClock| tiny(clock).lease(lease.clone()).build();
+    let build = |clock: &ManualClock| tiny(clock).node(0).lease(lease.clone()).build();
     assert_says(build(&ManualClock::new(at(T + 2001))), "2.0s ahead of the store's");
     assert_says(build(&ManualClock::new(at(T - 9000))), "9.0s behind the store's");
     assert_eq!(reserved_until(&lease), []);
@@ -148,12 +150,11 @@ fn a_clock_far_from_the_stores_is_refused_before_it_reserves() {
 
 #[test]
 fn each_layout_has_a_namespace_and_a_named_one_keeps_its_layout() {
-    let lease = Lease::new(Memory::new());
+    let lease = Lease::new(Memory::new()).within(0..1);
     let build = |layout, lease: &Lease| tiny(&clock()).layout(layout).lease(lease.clone()).build();
     let widened = "time:42,host:10,sequence:12".parse().unwrap();
-    let all =
-        [Layout::DEFAULT, Layout::TWITTER, widened].map(|layout| build(layout, &lease).unwrap());
-    assert_eq!(all.each_ref().map(|ids| ids.node()), [0, 0, 1]);
+    let _both = [Layout::DEFAULT, Layout::TWITTER].map(|layout| build(layout, &lease).unwrap());
+    assert_says(build(widened, &lease), "no free node id");
 
     let named = lease.namespace("orders".parse().unwrap());
     assert_eq!(build(Layout::DEFAULT, &named).unwrap().node(), 0);
@@ -165,7 +166,8 @@ fn each_layout_has_a_namespace_and_a_named_one_keeps_its_layout() {
 fn a_node_id_cut_otherwise_in_this_process_is_passed_over() {
     let layout = "time:42,node:2,sequence:9".parse().unwrap();
     let _cut = Generator::builder().layout(layout).node(0).sequence_shards(2).build_sharded();
-    let ids = Generator::builder().layout(layout).lease(Lease::new(Memory::new())).build();
+    let ids =
+        Generator::builder().layout(layout).lease(Lease::new(Memory::new()).within(..2)).build();
     assert_ne!(ids.unwrap().node(), 0);
 }
 
@@ -182,7 +184,7 @@ fn a_dropped_generator_frees_its_node_id_for_another_cut_at_once() {
 fn behind_the_clock_a_window_reaches_from_the_last_tick_used() {
     let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
     let lease = Lease::new(link.clone()).window(ms(100));
-    let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
+    let ids = tiny(&clock).node(0).lease(lease.clone()).build().unwrap();
     link.set_down(true);
     clock.set(at(T + 90));
     ids.next_id().unwrap();

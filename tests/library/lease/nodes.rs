@@ -47,7 +47,13 @@ fn a_range_with_a_live_holder_or_outside_the_layout_is_refused_whole() {
 fn setting_aside_can_be_repeated_takes_released_node_ids_and_has_a_limit() {
     let link = FaultyStore::on(&Memory::new());
     let lease = Lease::new(link.clone());
-    drop(tiny(&ManualClock::new(SystemTime::now() - DAY)).lease(lease.clone()).build().unwrap());
+    drop(
+        tiny(&ManualClock::new(SystemTime::now() - DAY))
+            .node(0)
+            .lease(lease.clone())
+            .build()
+            .unwrap(),
+    );
     lease.reserve_nodes(LAYOUT, 0..2).unwrap();
     let writes = link.writes.load(SeqCst);
     assert_eq!((lease.reserve_nodes(LAYOUT, 0..2), link.writes.load(SeqCst)), (Ok(()), writes));
@@ -60,14 +66,16 @@ fn setting_aside_can_be_repeated_takes_released_node_ids_and_has_a_limit() {
 }
 
 #[test]
-fn the_highest_free_node_id_is_set_aside_once_and_binds_its_namespace() {
+fn a_free_node_id_is_set_aside_at_random_and_once_and_binds_its_namespace() {
     let lease = Lease::new(Memory::new()).namespace("orders".parse().unwrap());
-    assert_eq!(lease.reserve_free_node(LAYOUT), Ok(3));
+    assert_eq!(lease.clone().within(3..).reserve_free_node(LAYOUT), Ok(3));
     assert_says(lease.holders(&Layout::TWITTER), "orders/layout is for the layout");
 
     let start = |node| tiny(&in_days(0)).node(node).lease(lease.clone().window(DAY)).build();
     let (_holder, ()) = (start(2).unwrap(), drop(start(1).unwrap()));
-    assert_eq!([(); 2].map(|()| lease.reserve_free_node(LAYOUT)), [Ok(1), Ok(0)]);
+    assert_eq!([(); 2].map(|()| lease.reserve_free_node(LAYOUT).unwrap()).iter().sum::<u64>(), 1);
+    let elsewhere = |_| Lease::new(Memory::new()).reserve_free_node(&Layout::DEFAULT).unwrap();
+    assert!(std::collections::BTreeSet::from_iter((0..20).map(elsewhere)).len() > 10);
     assert!(matches!(lease.reserve_free_node(LAYOUT), Err(Error::NoFreeNode { last: 3, .. })));
 }
 
@@ -75,7 +83,7 @@ fn the_highest_free_node_id_is_set_aside_once_and_binds_its_namespace() {
 fn a_lease_that_comes_in_between_keeps_its_node_id() {
     let store = Memory::new();
     let link = FaultyStore::on(&store);
-    let operator = Lease::new(link.clone());
+    let operator = Lease::new(link.clone()).within(3..);
     operator.reserve_nodes(LAYOUT, 0..1).unwrap();
     let rival = tiny(&in_days(0)).node(3).lease(Lease::new(store));
     *link.before_write.lock().unwrap() = Some(Box::new(|| drop(rival.build())));

@@ -22,14 +22,16 @@ fn a_lease_claims_afresh_before_its_next_id_and_leaves_the_old_window_to_its_twi
         let (lease, clock) = (Lease::new(Memory::new()), clock());
         let ids = tiny(&clock).lease(lease.clone()).build().unwrap();
         let (unleased, mut handle) = (tiny(&clock).node(3).build().unwrap(), ids.local());
-        assert_eq!(handle.next_id().unwrap().node(), 0);
+        let old = handle.next_id().unwrap().node();
 
         after_restore();
-        assert!(!handle.try_next_id().is_ok_and(|id| id.node() == 0));
-        assert_ne!(ids.next_id().unwrap().node(), 0);
+        assert!(!handle.try_next_id().is_ok_and(|id| id.node() == old));
+        assert_ne!(ids.next_id().unwrap().node(), old);
         assert_eq!((ids.health().problem, unleased.next_id().unwrap().node()), (None, 3));
         ids.close().unwrap();
-        assert!(!lease.holders(&Tiny::LAYOUT).unwrap()[0].released);
+        assert!(
+            lease.holders(&Tiny::LAYOUT).unwrap().iter().all(|it| it.released == (it.node != old))
+        );
     });
 }
 

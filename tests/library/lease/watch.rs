@@ -29,7 +29,7 @@ fn a_node_id_is_set_aside_with_a_label_and_a_date_and_freed_in_a_range() {
     assert!((before..SystemTime::now()).contains(&holder.since.unwrap()));
     assert_says(lease.clone().label("a\nb").reserve_nodes(LAYOUT, 3..4), "printable ASCII");
 
-    let _held = tiny(&today()).lease(lease.clone()).build().unwrap();
+    let _held = tiny(&today()).node(0).lease(lease.clone()).build().unwrap();
     assert!(matches!(lease.free_nodes(LAYOUT, ..), Err(Error::NodeHeld { node: 0, .. })));
     assert_eq!(set_aside(&lease), []);
     eventually("it was set aside again", || lease.reserve_nodes(LAYOUT, 1..2).is_ok());
@@ -80,8 +80,8 @@ fn a_node_id_that_was_leased_after_its_setting_aside_was_lost_is_taken_back_with
 #[test]
 fn what_close_finds_stays_in_health() {
     let (link, emptied, clock) = (FaultyStore::on(&Memory::new()), Memory::new(), clock());
-    let ids = tiny(&clock).lease(Lease::new(link.clone()).window(DAY)).build().unwrap();
-    let _rival = tiny(&clock).lease(Lease::new(emptied.clone())).build().unwrap();
+    let ids = tiny(&clock).node(0).lease(Lease::new(link.clone()).window(DAY)).build().unwrap();
+    let _rival = tiny(&clock).node(0).lease(Lease::new(emptied.clone())).build().unwrap();
     link.switch_to(&emptied);
     let alarm = ids.close().unwrap_err();
     assert!(alarm.may_have_repeated());
@@ -102,7 +102,9 @@ fn a_risk_in_the_stores_settings_is_a_problem_and_no_refusal_for_as_long_as_it_l
     let covered = tiny(&clock()).lease(lease.namespace(name("other")).quarantine(true));
     assert_eq!(covered.build().unwrap().health().problem, None);
 
-    *store.durability.lock().unwrap() = Ok(Durability::Unknown("it does not say".into()));
+    *store.durability.lock().unwrap() = Ok(Durability::Hidden("it does not say".into()));
+    assert!(tiny(&clock()).lease(Lease::new(store.clone())).build().is_ok());
+    assert_says(Tickets::builder(store.clone()).build(), "it does not say");
     eventually("the problem ended", || ids.health().problem.is_none());
     *store.durability.lock().unwrap() = Ok(at_risk);
     eventually("it came back", || {

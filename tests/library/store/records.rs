@@ -76,7 +76,7 @@ fn a_node_id_set_aside_a_holders_token_and_a_registered_layout_are_read_and_stil
     let holders = inspection.holders.iter().map(|it| (it.node, it.reserved, it.name.as_str()));
     assert_eq!(Vec::from_iter(holders), [(0, true, "reserved"), (7, false, "orders-1:1381")]);
     let build = |lease| Generator::builder().clock(clock()).lease(lease).build().unwrap();
-    assert_eq!(build(lease).node(), 1);
+    assert_eq!(build(lease.within(..2)).node(), 1);
 
     Lease::new(today.clone()).reserve_nodes(&Layout::DEFAULT, 0..1).unwrap();
     build(Lease::new(today.clone()));
