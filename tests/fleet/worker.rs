@@ -49,6 +49,10 @@ impl Order {
         let mut lease = Lease::new(store::open(&self.location).unwrap())
             .namespace(self.namespace.parse().unwrap())
             .window(self.window);
+        // A test that shortens the window wants to see it run out.
+        if self.window < Lease::DEFAULT_WINDOW {
+            lease = lease.grace(Duration::ZERO);
+        }
         if let Some(fingerprint) = &self.expect {
             lease = lease.expect(fingerprint.parse().unwrap());
         }
@@ -189,6 +193,10 @@ impl Worker {
             Some([ids.next()?, ids.next_back()?].map(|id| LAYOUT.decode(id).unwrap()))
         };
         Some([ends(&self.output)?, ends(&self.output.with_extension("twin"))?])
+    }
+
+    pub fn refusals(&self) -> usize {
+        read(&self.output).into_iter().filter(|id| *id == REFUSED).count()
     }
 
     pub fn is_refused(&self) -> bool {

@@ -165,7 +165,10 @@ impl ExaminedStore {
             Ok(Durability::Sound) => {
                 ("no setting that rimeid knows of lets the store lose a write".into(), Fine)
             }
-            Ok(Durability::AtRisk(why) | Durability::Hidden(why) | Durability::Forgets(why)) => {
+            Ok(Durability::Hidden(why)) => {
+                (why, Note("Leases start on it. It gives no tickets, and sets no node id aside."))
+            }
+            Ok(Durability::AtRisk(why) | Durability::Forgets(why)) => {
                 let grade = if self.has_quarantine {
                     Note("Leases rest on the clocks. Keep no tickets or set-aside node ids there.")
                 } else {

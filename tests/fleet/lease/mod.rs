@@ -2,3 +2,4 @@
 
 mod forgetting;
 mod operations;
+mod outages;

@@ -20,7 +20,7 @@ fn break_store(server: &Server) {
 
 #[test]
 fn an_expired_lease_gets_503_until_the_store_is_back() {
-    let server = Server::start(&["--window=200ms"]);
+    let server = Server::start(&["--window=200ms", "--grace=0s"]);
     let store = server.folder.path().join("ids");
     break_store(&server);
     wait_until("the lease ran out", || server.ask("POST /ids").1.contains("lease_expired"));
@@ -36,7 +36,7 @@ fn an_expired_lease_gets_503_until_the_store_is_back() {
 
 #[test]
 fn a_harmless_loss_does_not_hide_that_ids_may_have_repeated() {
-    let server = Server::start(&["--window=4s", "--namespace=n"]);
+    let server = Server::start(&["--window=4s", "--namespace=n", "--within=0..1"]);
     let [ours, theirs] = ["ids", "theirs"].map(|name| server.folder.path().join(name));
     let mut print = Command::new(RIMEID);
     let fingerprint = output_of(print.args(["fingerprint", "--namespace=n", "--store"]).arg(&ours));
@@ -51,7 +51,7 @@ fn a_harmless_loss_does_not_hide_that_ids_may_have_repeated() {
     assert!(status == 200 && body.contains("store_forgot") && !body.contains("repeated"), "{body}");
 
     let lease = Lease::new(Directory::new(&theirs)).namespace("n".parse().unwrap());
-    let _other = Generator::builder().lease(lease).build().unwrap();
+    let _other = Generator::builder().node(0).lease(lease).build().unwrap();
     wait_until("the alarm was logged", || {
         fs::copy(theirs.join("n/node-0"), theirs.join("copy")).unwrap();
         fs::rename(theirs.join("copy"), ours.join("n/node-0")).unwrap();

@@ -22,7 +22,7 @@ fn it_issues_what_its_description_says() {
     }
     assert_eq!(server.ask(&format!("POST /ids?count={}", most + 1)).0, 400);
     let [one] = &server.ids("")[..] else { panic!("the default count is not 1") };
-    assert_eq!(one.parse::<rimeid::Id>().unwrap().node(), 0);
+    assert!(server.has_said(&format!("node id {} is", one.parse::<rimeid::Id>().unwrap().node())));
     assert!(server.ask("GET /metrics").1.contains("rimeid_lease_left_seconds{"));
     assert!(!server.has_said("loopback") && !server.has_said("problem"));
 }

@@ -31,8 +31,17 @@ const WORD_2_CLAIM: &str = include_str!("../../fixtures/sql-word-2-claim.sql");
 
 const NEXT_NODE: &str = "SELECT rimeid.id_node(rimeid.next_id())";
 
+/// Runs the command. `sql` is kept to the highest free node id, so that a test knows which it gets.
 fn rimeid(server: &Postgres, words: &[&str]) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rimeid"));
+    let is_ours =
+        |word: &&str| ["--node", "--layout", "--within"].iter().any(|it| word.starts_with(it));
+    if words[0] == "sql" && !words.iter().any(is_ours) {
+        let lease = rimeid::Lease::new(rimeid::store::open(&server.url()).unwrap());
+        let holders = lease.holders(&rimeid::Layout::DEFAULT).unwrap_or_default();
+        let is_free = |node: &u64| !holders.iter().any(|it| it.node == *node && it.reserved);
+        command.env("RIMEID_WITHIN", (0..1024).rfind(is_free).unwrap().to_string());
+    }
     let output = command.args(words).args(["--store", &server.url()]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()

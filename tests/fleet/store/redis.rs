@@ -85,14 +85,18 @@ fn with_tls_a_password_and_the_fewest_rights() {
 
 #[test]
 #[ignore = "needs Redis"]
-fn a_server_that_is_not_shown_to_remember_is_refused() {
+fn a_server_that_forgets_is_refused_and_one_that_does_not_say_gives_only_leases() {
     let stock = Redis::start_with(None, "");
     is_refused_as_forgetful(
         &stock.url(),
         &["appendonly is no, not yes", "appendfsync is everysec"],
     );
     let managed = Redis::start_with(None, "--rename-command CONFIG hidden");
-    is_refused_as_forgetful(&managed.url(), &["appendonly is not shown to be yes"]);
+    let store = || rimeid::store::open(&managed.url()).unwrap();
+    let ids = rimeid::Generator::builder().lease(rimeid::Lease::new(store())).build().unwrap();
+    assert_eq!(ids.health().problem, None);
+    let refusal = rimeid::Tickets::builder(store()).build().unwrap_err();
+    assert!(refusal.to_string().contains("appendonly is not shown to be yes"), "{refusal}");
     assert!(matches!(patient(&managed.url()).durability(), Ok(Durability::Hidden(_))));
 
     let server = Redis::start();

@@ -6,7 +6,7 @@ use rimeid::scheme::{Sonyflake, Standard, Twitter};
 use rimeid::store::{Directory, Memory};
 use rimeid::{Builder, Config, Error, Layout, Lease};
 
-use crate::support::in_own_process;
+use crate::support::*;
 
 fn config(settings: &[(&str, &str)]) -> Config {
     let mut config = Config::new();

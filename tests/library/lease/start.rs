@@ -38,7 +38,7 @@ fn requests_that_fail_are_tried_again_within_the_patience() {
     let build =
         |patience| tiny(&clock()).lease(Lease::new(link.clone()).patience(patience)).build();
     link.lost_requests.store(5, SeqCst);
-    assert_eq!(build(ms(1000)).unwrap().node(), 0);
+    assert!(build(ms(1000)).is_ok());
 
     link.lost_requests.store(100, SeqCst);
     assert_says(build(ms(1000)), "no answer");

@@ -84,7 +84,7 @@ fn each_node_id_moves_when_its_holder_has_gone_and_starts_where_it_ended() {
     }
     assert_eq!(states(&new)[..3], [NodeState::Arriving, NodeState::Released, NodeState::Released]);
     assert!(matches!(start(&new, Some(0)), Err(Error::Arriving { .. })));
-    assert_eq!(start(&new, None).unwrap().node(), 2);
+    assert_ne!(start(&new, None).unwrap().node(), 0);
 
     let theirs = holder.next_id().unwrap();
     holder.close().unwrap();

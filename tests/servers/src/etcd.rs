@@ -12,7 +12,8 @@ pub struct Etcd {
     members: Vec<(String, Option<Process>)>,
     /// The authority, certificate and key, if it asks clients for TLS and a certificate.
     tls: Option<[String; 3]>,
-    _folder: TempDir,
+    commands: Vec<Command>,
+    folder: TempDir,
 }
 
 impl Etcd {
@@ -49,13 +50,30 @@ impl Etcd {
                 command.arg("--client-cert-auth");
             }
             prepare(&mut command);
-            (address, Some(Process::start_quietly(&mut command)))
+            ((address, None), command)
         };
-        let this = Self { members: (0..size).map(member).collect(), tls, _folder: folder };
-        wait_until("etcd answered", || {
-            attempt(this.etcdctl().args(["endpoint", "health"])).is_ok()
-        });
+        let (members, commands) = (0..size).map(member).unzip();
+        let mut this = Self { members, commands, tls, folder };
+        this.restart();
         this
+    }
+
+    pub fn crash(&mut self) {
+        self.members.iter_mut().for_each(|member| member.1 = None);
+    }
+
+    pub fn restart(&mut self) {
+        for (member, command) in self.members.iter_mut().zip(&mut self.commands) {
+            member.1.get_or_insert_with(|| Process::start_quietly(command));
+        }
+        wait_until("etcd answered", || {
+            attempt(self.etcdctl().args(["endpoint", "health"])).is_ok()
+        });
+    }
+
+    /// The folder with all that its first member has stored.
+    pub fn data(&self) -> std::path::PathBuf {
+        self.folder.path().join("m0.etcd")
     }
 
     /// `host:port,host:port`

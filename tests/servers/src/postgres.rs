@@ -166,6 +166,11 @@ impl Postgres {
         }
     }
 
+    /// The folder with all that it has stored.
+    pub fn data(&self) -> std::path::PathBuf {
+        self.home.path("data")
+    }
+
     /// Stops it without a checkpoint, as a crash would.
     pub fn crash(&mut self) {
         self.server.take().map(|server| server.end(libc::SIGQUIT));

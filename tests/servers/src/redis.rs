@@ -80,6 +80,11 @@ impl Redis {
         self.server.as_ref().unwrap().signal(signal);
     }
 
+    /// The folder with all that it has stored.
+    pub fn data(&self) -> std::path::PathBuf {
+        self.folder.path().join("appendonlydir")
+    }
+
     pub fn crash(&mut self) {
         self.server = None;
     }
