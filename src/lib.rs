@@ -11,9 +11,9 @@
 //!
 //! # Promises
 //!
-//! 1. **Unique.** Among the generators of one process: across threads, rebuilt generators and clock steps,
-//!    and a generator that `fork` copies stops. With a [`Lease`], also across processes, restarts, crashes,
-//!    pauses and machines, whatever any clock says. A test's [`ManualClock`] stands apart, and so does a
+//! 1. **Unique.** Among one user's processes on one machine: across threads, `fork`, kills, restarts and
+//!    clock steps. With a [`Lease`], also across machines and reboots, whatever any clock says, and it
+//!    outlasts an outage of its store. A [`ManualClock`] or a custom one stands apart, and so does a
 //!    [`Backfill`], which needs a node id of its own.
 //! 2. **Ordered.** A [`Generator`]'s IDs rise strictly. [`Sharded`] and [`Local`] are ordered by tick.
 //! 3. **Truthful.** An ID's time is the wall clock's to within a tick, unless you choose a policy or a

@@ -115,7 +115,7 @@ fn bad_settings_are_named() {
 fn a_closed_pipe_and_ctrl_c_both_release_the_lease() {
     for (interrupt, code) in [(false, 0), (true, 130)] {
         let user = User::new();
-        let mut child = user.command("gen -n 1000000000000").spawn().unwrap();
+        let mut child = user.command("gen -n 1000000000000 --node 1 --window 10s").spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         lines.next().unwrap().unwrap();
         if interrupt {

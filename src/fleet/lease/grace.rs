@@ -35,7 +35,7 @@ pub(super) fn by_default(age: Duration, pool: Pool) -> Duration {
 
 impl Keeper {
     /// Keeps IDs flowing after a try at the store that `took` so long and failed. Tells whether every
-    /// node id has ticks to outlast the next try.
+    /// node id has grace left.
     pub(super) fn ride_out(&mut self, took: Duration) -> bool {
         let window = self.claimer.window;
         let (is_slow, was_slow) = (took > window.max(LONGEST_TRY), self.last_try_was_slow);
@@ -50,10 +50,12 @@ impl Keeper {
         let layout = self.claimer.records.layout;
         let (due, mut is_covered) = (layout.ticks_begun(soon + window * 2 / 3), true);
         for index in 0..self.holdings.len() {
-            // A short failure costs no change of lane.
-            if self.holdings[index].node().is_none_or(|node| node.limit() < due) {
-                is_covered &= self.draw(index, soon).is_some();
-            }
+            let holding = &self.holdings[index];
+            is_covered &= match holding.node().map(|node| node.limit()) {
+                // A short failure costs no change of lane.
+                Some(limit) if limit >= due => holding.reserved_until() > limit,
+                _ => self.draw(index, soon).is_some(),
+            };
         }
         is_covered
     }

@@ -51,7 +51,7 @@ impl Watch {
 
     /// What is wrong without being in the way of renewals, for a holder of the node ids `ours`.
     pub(super) fn findings(&self, claimer: &Claimer, ours: &[u64]) -> Findings {
-        let findings = self.monitor.findings(claimer.clock.time.monotonic());
+        let findings = self.monitor.findings(claimer.clock.now());
         let most_severe_first = [
             findings.warning.clone().filter(Error::may_have_repeated),
             self.neighbours.overlap(&claimer.records.layout, ours.iter().copied()),
@@ -176,7 +176,7 @@ impl Watch {
 
     /// Skipped if the loss of a record was already reported.
     fn note_lost_fingerprint(&mut self, claimer: &Claimer) {
-        if self.monitor.recent_alarm(claimer.clock.time.monotonic()).is_none() {
+        if self.monitor.recent_alarm(claimer.clock.now()).is_none() {
             self.raise(claimer, Error::forgot(claimer.records.space.path(&identity::key()), false));
         }
     }
@@ -208,6 +208,6 @@ impl Watch {
     }
 
     fn raise(&mut self, claimer: &Claimer, alarm: Error) -> Error {
-        self.monitor.raise(alarm, claimer.clock.time.monotonic(), claimer.window)
+        self.monitor.raise(alarm, claimer.clock.now(), claimer.window)
     }
 }

@@ -1,5 +1,5 @@
 //! What a lease or a source of tickets has seen of its namespace: the fingerprint, the store's
-//! durability, and alarms. Times here are those of the caller's monotonic clock.
+//! durability, and alarms. Times here are those of the caller's clock.
 
 use std::time::Duration;
 

@@ -57,8 +57,8 @@ fn after_a_wipe_or_a_restore_each_holder_keeps_its_node_id_and_says_so_for_a_win
         assert_eq!(tiny(&clock).lease(lease(&link)).build().unwrap().node(), 3);
 
         // The calls above may have moved the clock, by waiting for a tick.
-        clock.set(at(T + 150));
-        eventually("all renewed", || reserved_to(&lease(&link), T + 250) == [0, 1, 2]);
+        clock.set(at(T + 149));
+        eventually("all renewed", || reserved_to(&lease(&link), T + 249) == [0, 1, 2]);
         assert_eq!(fleet.each_ref().map(forgot), [Some(false); 3]);
         clock.advance(ms(1));
         eventually("the alarm ended", || fleet.iter().all(|ids| ids.health().problem.is_none()));
@@ -87,7 +87,7 @@ fn a_holder_whose_forgotten_node_id_was_taken_stops_at_once_and_says_that_ids_ma
         let is_another = |id: Result<rimeid::Id<Tiny>, _>| !id.is_ok_and(|id| id.node() == node);
         assert!(is_another(ids.try_next_id()) && is_another(local.try_next_id()));
         if given.is_none() {
-            eventually("it moved", || ids.try_next_id().is_ok_and(|id| id.node() == 1 - node));
+            eventually("it moved", || ids.next_id().is_ok_and(|id| id.node() == 1 - node));
             assert_eq!(forgot(&ids), Some(true));
         }
         ids.close().unwrap();
@@ -152,17 +152,17 @@ fn a_holder_whose_window_ran_out_serves_another_quarantine() {
 fn a_new_holder_keeps_clear_of_a_forgotten_one_in_its_window_and_in_its_grace() {
     let (clock, link) = (clock(), FaultyStore::on(&Memory::new()));
     let start = |link| {
-        let lease = lease(link).max_skew(ms(0)).grace(DAY / 2).window(ms(1000));
+        let lease = lease(link).max_skew(ms(0)).grace(DAY / 2).window(ms(500));
         Generator::builder().clock(&clock).node(7).lease(lease)
     };
     let old = start(&link).build().unwrap();
-    eventually("it settled", || (clock.advance(ms(10)), old.next_id().unwrap().sequence()).1 == 0);
+    eventually("it settled", || (clock.advance(ms(1)), old.next_id().unwrap().sequence()).1 == 0);
     link.set_down(true);
     let wiped = FaultyStore::on(&Memory::new());
     let new = start(&wiped).sequence_shards(4).build_sharded().unwrap();
     let (mut handle, mut ids, mut lanes) = (old.local(), Vec::new(), Vec::new());
     eventually("the new one settled while the old one was in its grace", || {
-        clock.advance(ms(10));
+        clock.advance(ms(1));
         let both = [handle.next_id().unwrap(), new.next_id().unwrap()];
         ids.extend(
             (0..20).flat_map(|_| [handle.next_id().unwrap(), new.next_id().unwrap()]).chain(both),
