@@ -139,7 +139,7 @@ fn a_holder_whose_window_ran_out_serves_another_quarantine() {
     clock.set(at(T + 1000));
     let is_quarantine = |error| matches!(error, Error::Quarantined { node: 0, .. });
     eventually("it was in quarantine", || ids.health().problem.is_some_and(is_quarantine));
-    for now in [T + 1070, T + 1140, T + 1201] {
+    for now in [T + 1000, T + 1070, T + 1140, T + 1201] {
         clock.set(at(now));
         eventually("it renewed", || reserved_to(&lease, now + 100) == [0]);
         assert!(ids.try_next_id().is_err() && !ids.health().is_ready());

@@ -84,7 +84,10 @@ fn a_claim_that_was_under_way_is_not_used() {
         let start = || tiny(&clock).lease(Lease::new(link.clone())).build().unwrap();
         let _first = start();
         restore_during_next_write(&link);
-        assert!(start().next_id().unwrap().node() > 1);
+        let second = start();
+        let holders = Lease::new(link.clone()).holders(&Tiny::LAYOUT).unwrap();
+        let others = holders.iter().filter(|it| it.node != second.next_id().unwrap().node());
+        assert_eq!(others.count(), 2, "the first one's, and the claim that was left");
     });
 }
 
