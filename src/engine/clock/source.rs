@@ -11,6 +11,10 @@ use crate::value::layout::{Layout, Timescale};
 
 /// A shorter tick is over before an anchor has paid for itself.
 const SHORTEST_TICK: Duration = Duration::from_micros(1);
+/// [`tsc`] gives the CPU's count shifted left by this. A [`Pace`] needs over 250 MHz, and ARM's counter
+/// can run as slowly as 24 MHz. At its fastest, 1 GHz, the result wraps after nine years, which a
+/// timer takes for a counter that started again.
+const SHIFT: u32 = if cfg!(target_arch = "aarch64") { 6 } else { 0 };
 
 /// A wall clock, with a counter or without.
 #[derive(Clone)]
@@ -42,9 +46,12 @@ impl Source {
         layout: &Layout,
     ) -> Self {
         // quanta reads the OS's monotonic clock if it finds the TSC unfit.
-        let reads_the_tsc = |counter: &&quanta::Clock| [tsc(), counter.raw(), tsc()].is_sorted();
-        let period =
-            counter.as_ref().filter(reads_the_tsc).map(|tsc| tsc.delta_as_nanos(0, 1 << 32));
+        let reads_the_tsc =
+            |counter: &&quanta::Clock| [tsc(), counter.raw() << SHIFT, tsc()].is_sorted();
+        let period = counter
+            .as_ref()
+            .filter(reads_the_tsc)
+            .map(|tsc| tsc.delta_as_nanos(0, 1 << 32) >> SHIFT);
         let period = period.filter(|period| *period < 1 << 34 && matches!(wall, Wall::System));
         // Where restores are counted, every call comes by way of the source, which looks at the count.
         let period = period.filter(|_| !restore::is_watched());
@@ -75,13 +82,33 @@ impl Source {
     }
 }
 
-/// The TSC, read in place: to a rare caller, a call into quanta's page of code costs more than the
-/// reading. Other CPUs' counters are left to quanta.
+/// The TSC, or ARM's virtual counter, read in place: to a rare caller, a call into quanta's page of
+/// code costs more than the reading. Where quanta reads no counter, neither does this.
 #[inline(always)]
 pub(super) fn tsc() -> u64 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 CPU has the instruction, and it touches no memory.
     return unsafe { std::arch::x86_64::_rdtsc() };
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(all(target_arch = "aarch64", not(target_os = "ios")))]
+    // SAFETY: these systems let a program read the register, and only `count` is written.
+    return unsafe {
+        let count: u64;
+        std::arch::asm!("mrs {}, cntvct_el0", out(reg) count, options(nostack, preserves_flags));
+        count << SHIFT
+    };
+    #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", not(target_os = "ios")))))]
     u64::MAX
+}
+
+// On x86-64 this depends on the machine, since quanta may find its TSC unfit.
+#[cfg(all(test, target_arch = "aarch64", target_os = "linux"))]
+#[test]
+fn arms_counter_is_read_in_place_and_at_its_true_rate() {
+    let (counter, layout) = (quanta::Clock::new(), Layout::DEFAULT);
+    let pace = Source::new(Wall::System, Kind::Tsc, Some(counter.clone()), &layout).pace;
+    assert!(pace.is_builtin);
+    let in_nanos = Pace::new(Kind::Tsc, &layout, 1 << 32, false);
+    let count = 1 << 30;
+    let expected = in_nanos.units(counter.delta_as_nanos(0, count));
+    assert!(pace.units(count << SHIFT).abs_diff(expected) <= expected / 1_000_000);
 }
