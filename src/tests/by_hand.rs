@@ -16,7 +16,7 @@ use crate::fleet::lease::Lease;
 use crate::fleet::lease::host::{Cells, Host};
 use crate::fleet::lease::keeper::Keeper;
 use crate::fleet::lease::loan::Note;
-use crate::fleet::lease::time::{ManualTime, Time};
+use crate::fleet::lease::time::Time;
 use crate::generator::node_source::NodeRequest;
 use crate::process::splitmix::SplitMix;
 use crate::sync::AtomicU64;
@@ -39,6 +39,8 @@ impl Cells for [AtomicU64; 2] {
 pub(crate) struct Machine {
     pub(crate) wall: ManualClock,
     monotonic: ManualClock,
+    /// Its waits move only its own clocks.
+    waited: Mutex<Duration>,
     /// Without it every draw is 0, and a lease picks the lowest free node id.
     random: Option<Mutex<SplitMix>>,
     memory: Arc<SharedMemory>,
@@ -57,15 +59,34 @@ impl Machine {
         seed: Option<u64>,
     ) -> Arc<Self> {
         let (random, memory) = (seed.map(|seed| Mutex::new(SplitMix(seed))), Arc::clone(memory));
-        Arc::new(Self { wall: wall.clone(), monotonic: monotonic.clone(), random, memory })
+        Arc::new(Self {
+            wall: wall.clone(),
+            monotonic: monotonic.clone(),
+            waited: Mutex::default(),
+            random,
+            memory,
+        })
+    }
+}
+
+impl Time for Machine {
+    fn wall(&self) -> Duration {
+        self.wall.since_unix()
     }
 
-    pub(crate) fn time(&self) -> Arc<dyn Time> {
-        let clock = self.monotonic.clone();
-        Arc::new(ManualTime {
-            wall: self.wall.clone(),
-            monotonic: Box::new(move || clock.since_unix()),
-        })
+    fn monotonic(&self) -> Duration {
+        self.monotonic.since_unix() + *self.waited.lock().unwrap()
+    }
+
+    fn wait(&self, time: Duration) {
+        self.wall.advance(time);
+        *self.waited.lock().unwrap() += time;
+    }
+
+    fn back_off(&self, _: Duration) {}
+
+    fn is_shared(&self) -> bool {
+        false
     }
 }
 
@@ -162,7 +183,7 @@ impl Parts {
             spares,
             reporter: Default::default(),
         };
-        let keeper = Keeper::start(lease, &request, machine.time(), machine.clone())?;
+        let keeper = Keeper::start(lease, &request, machine.clone(), machine.clone())?;
         let engine = self.on_table(keeper.table(), wall);
         Ok((keeper, engine))
     }

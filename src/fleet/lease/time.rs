@@ -28,12 +28,7 @@ pub(crate) trait Time: Send + Sync {
 /// The time of a generator on this wall clock.
 pub(crate) fn of(wall: Wall) -> Arc<dyn Time> {
     match wall {
-        Wall::Manual(wall) => {
-            // Moving the clock is no jump, and renewals go on in real time while it stands still.
-            let (clock, start) = (wall.clone(), Instant::now());
-            let monotonic = Box::new(move || clock.since_unix() + start.elapsed());
-            Arc::new(ManualTime { wall, monotonic })
-        }
+        Wall::Manual(wall) => Arc::new(ManualTime { wall, start: Instant::now() }),
         wall => Arc::new(RealTime(wall)),
     }
 }
@@ -63,9 +58,9 @@ impl Time for RealTime {
 }
 
 /// A test's time, in which a wait takes no real time.
-pub(crate) struct ManualTime {
-    pub(crate) wall: ManualClock,
-    pub(crate) monotonic: Box<dyn Fn() -> Duration + Send + Sync>,
+struct ManualTime {
+    wall: ManualClock,
+    start: Instant,
 }
 
 impl Time for ManualTime {
@@ -73,8 +68,9 @@ impl Time for ManualTime {
         self.wall.since_unix()
     }
 
+    /// Moving the clock is no jump, and renewals go on in real time while it stands still.
     fn monotonic(&self) -> Duration {
-        (self.monotonic)()
+        self.wall.since_unix() + self.start.elapsed()
     }
 
     fn wait(&self, time: Duration) {

@@ -6,7 +6,7 @@ use crate::engine::word::Want;
 
 fn copy(stage: &Arc<Stage>, keeper: &Keeper) -> (Keeper, Engine) {
     let wall = Wall::Manual(stage.wall.clone());
-    let copy = keeper.copy(stage.clone(), stage.machine().time(), stage.machine());
+    let copy = keeper.copy(stage.clone(), stage.machine(), stage.machine());
     let engine = Parts::of(ours()).on_table(copy.table(), wall);
     (copy, engine)
 }

@@ -19,7 +19,7 @@ impl Fleet {
                 Machine::new(&clock, &self.monotonic, Some(number)),
                 self.link(other, original.store),
             );
-            let mut keeper = original.keeper.copy(link, host.time(), host);
+            let mut keeper = original.keeper.copy(link, host.clone(), host);
             let engine = original.parts.on_table(keeper.table(), Wall::Manual(clock));
             let sent = world.machines[machine].sent.clone();
             if is_told {
