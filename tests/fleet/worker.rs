@@ -36,6 +36,8 @@ pub struct Order {
     pub quarantine: bool,
     /// It takes every slot, and not four a millisecond.
     pub is_dense: bool,
+    /// It has the default layout, and not [`LAYOUT`].
+    pub is_usual: bool,
     /// It is copied once it has its lease.
     pub has_twin: bool,
     namespace: String,
@@ -45,6 +47,10 @@ pub struct Order {
 }
 
 impl Order {
+    fn layout(&self) -> Layout {
+        if self.is_usual { Layout::DEFAULT } else { LAYOUT }
+    }
+
     fn lease(&self) -> Lease {
         let mut lease = Lease::new(store::open(&self.location).unwrap())
             .namespace(self.namespace.parse().unwrap())
@@ -67,7 +73,7 @@ pub fn serve() {
     let lease = (!order.location.is_empty()).then(|| order.lease());
     let snapshot = order.has_twin.then(Snapshot::prepare);
     let ids = loop {
-        let builder = Generator::builder().scheme::<Small>().nodes(order.node);
+        let builder = Generator::builder().layout(order.layout()).nodes(order.node);
         match lease.clone().into_iter().fold(builder, Builder::lease).build() {
             Ok(ids) => break ids,
             Err(error) => tell(&order.output, &error),
@@ -110,6 +116,7 @@ pub struct Fleet {
 
 pub struct Worker {
     pub process: Process,
+    layout: Layout,
     output: PathBuf,
 }
 
@@ -143,7 +150,7 @@ impl Fleet {
         self.clock.iter().for_each(|clock| fake_time(&mut command, clock).unwrap());
         let fleet = &self.outputs.path().file_name().unwrap().to_str().unwrap()[1..];
         command.env("RIMEID_MACHINE", format!("{fleet}-{}", self.machine.unwrap_or(self.started)));
-        Worker { process: Process::start(&mut command), output }
+        Worker { process: Process::start(&mut command), layout: order.layout(), output }
     }
 
     pub fn assert_unique(&self) {
@@ -160,7 +167,7 @@ impl Fleet {
         assert!(!ids.is_empty());
         let mut seen = HashSet::new();
         ids.retain(|id| !seen.insert(*id));
-        ids.into_iter().map(|id| LAYOUT.decode(id).unwrap()).collect()
+        ids.into_iter().map(|id| self.order.layout().decode(id).unwrap()).collect()
     }
 }
 
@@ -174,7 +181,7 @@ impl Worker {
         let (start, before) = (Instant::now(), read(&self.output).len());
         while start.elapsed() < limit {
             if let Some(id) = read(&self.output)[before..].iter().rfind(|id| **id != REFUSED) {
-                return LAYOUT.decode(*id).ok();
+                return self.layout.decode(*id).ok();
             }
             thread::sleep(Duration::from_millis(2));
         }
@@ -190,7 +197,7 @@ impl Worker {
     pub fn ends_with_twin(&self) -> Option<[[Parts; 2]; 2]> {
         let ends = |path: &Path| {
             let mut ids = read(path).into_iter().filter(|id| *id != REFUSED);
-            Some([ids.next()?, ids.next_back()?].map(|id| LAYOUT.decode(id).unwrap()))
+            Some([ids.next()?, ids.next_back()?].map(|id| self.layout.decode(id).unwrap()))
         };
         Some([ends(&self.output)?, ends(&self.output.with_extension("twin"))?])
     }

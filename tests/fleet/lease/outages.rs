@@ -23,6 +23,7 @@ fn outlasts(location: &str, data: PathBuf, mut set_up: impl FnMut(bool)) {
     let outage = env::var("RIMEID_TEST_OUTAGE").map_or(15, |seconds| seconds.parse().unwrap());
     let (mut fleet, copies) =
         (Fleet::on(location, Lease::DEFAULT_WINDOW), tempfile::tempdir().unwrap());
+    fleet.order.is_usual = true;
     let [empty, backup, replica] = ["empty", "backup", "replica"].map(|it| copies.path().join(it));
     let mut while_down = |work: &mut dyn FnMut()| (set_up(false), work(), set_up(true)).1;
     while_down(&mut || copy(&data, &empty));
@@ -39,7 +40,7 @@ fn outlasts(location: &str, data: PathBuf, mut set_up: impl FnMut(bool)) {
     fleet.start(None).next_id();
     // A wipe and an old backup. Each time another machine takes a holder's node id before it notices.
     for (left, holder) in [(&empty, &holders[1]), (&backup, &holders[2])] {
-        sleep(3 * SECOND);
+        wait_until("it was settled", || holder.next_id().sequence < 2048);
         let node = holder.next_id().node;
         while_down(&mut || (holder.process.signal(libc::SIGSTOP), copy(left, &data)).1);
         let taker = fleet.start(Some(node));
