@@ -19,12 +19,15 @@ class Settings(TypedDict, total=False):
     epoch: date | int | str | None
     tick: timedelta | str | None
     window: timedelta | str | None
+    grace: timedelta | str | None
+    patience: timedelta | str | None
     max_skew: timedelta | str | None
     quarantine: bool | str | None
     within: range | str | None
     expect: str | None
     spread: bool | str | None
     clock: Literal["tsc", "anchored", "coarse", "system"] | ManualClock | None
+    rollback: str | None
     wait: Literal["sleep", "spin"] | None
 
 

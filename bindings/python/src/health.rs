@@ -12,7 +12,7 @@ pub(crate) struct Health(pub(crate) rimeid_binding::Health);
 
 #[pymethods]
 impl Health {
-    /// The answer for a readiness probe. A short outage of the store leaves it true.
+    /// The answer for a readiness probe. An outage of the store leaves it true while IDs go on.
     #[getter]
     fn ready(&self) -> bool {
         self.0.is_ready
@@ -30,7 +30,7 @@ impl Health {
         self.0.may_have_repeated
     }
 
-    /// How long the lease lasts without a renewal. It is None without a lease.
+    /// How long IDs go on without the store. It is None without a lease.
     #[getter]
     fn lease_left(&self) -> Option<Duration> {
         self.0.lease_left

@@ -94,7 +94,7 @@ def test_each_row_gets_an_id_of_its_own_in_a_new_column(release):
         assert column("gaps")[0] == 5 and Line.objects.get().order.pk == 1
         for wrong in dict(only=column("only")[0]), dict(plain=None):
             with pytest.raises(django.db.IntegrityError):
-                Order.objects.create(**wrong)
+                Order.objects.filter(pk=2).update(**wrong)
         with connection.cursor() as cursor:
             constraints = connection.introspection.get_constraints(cursor, "app_order").values()
         assert sum(constraint["columns"] == ["maybe"] for constraint in constraints) == 1

@@ -89,17 +89,17 @@ def test_the_threads_of_a_child_take_one_lease_from_the_same_store(run, store):
             os.mkdir("elsewhere")
             os.chdir("elsewhere")
             with ThreadPoolExecutor(8) as pool:
-                assert set(pool.map(lambda _: ids.decode(ids.next_id()).node, range(8))) == {{1}}
+                assert set(pool.map(lambda _: ids.decode(ids.next_id()).node, range(8))) == {{ids.node}}
 
         join(in_a_child(elsewhere))
     """)
-    assert leases() == {0: False, 1: False}
+    assert list(leases().values()) == [False, False]
 
 
 def test_a_child_leaves_its_parents_lease_alone(run, store):
     run(f"""{FORKING}
         from pathlib import Path
-        record = next(Path("store").glob("*/node-0"))
+        record = next(Path("store").glob("*/node-*"))
         before = record.read_text()
         join(*(in_a_child(work) for work in [ids.close, draw, lambda: None, lambda: ids.health().ready or 1 / 0]))
         if not os.fork():
@@ -122,8 +122,9 @@ def test_a_child_that_gets_no_lease_says_why_and_tries_again(run, store):
             os.rename("away", "store")
             while not ids.health():
                 time.sleep(0.01)
-            assert ids.node == 1
+            assert ids.node != parents_node
 
+        parents_node = ids.node
         join(in_a_child(without_a_store))
     """)
 
@@ -176,7 +177,7 @@ def test_the_lease_is_given_back_though_a_thread_holds_on_to_the_generator(run, 
         threading.Thread(target=lambda ids: threading.Event().wait(), args=[ids], daemon=True).start()
         {ending}
     """)
-    assert leases() == {0: False}
+    assert list(leases().values()) == [False]
 
 
 def test_a_child_that_is_still_waiting_for_its_lease_can_exit(run):
@@ -198,7 +199,7 @@ def test_any_handler_of_exit_still_gets_ids(run):
         atexit.register(lambda: print(ids.next_id()))
         ids = rimeid.Generator(store="store")
     """)
-    assert rimeid.decode(output.strip()).node == 0
+    assert leases() == {rimeid.decode(output.strip()).node: False}
 
 
 def test_os_exit_keeps_its_status_and_can_be_sent_to_another_process(run):

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 
 import pytest
 from conftest import leases
+from waits import wait_until
 
 import rimeid
 
@@ -43,7 +44,7 @@ def test_threads_share_a_generator_and_race_to_close_it():
     with ThreadPoolExecutor(4) as pool:
         all_ids = [id for mine in pool.map(draw, range(4)) for id in mine]
     assert len(set(all_ids)) == len(all_ids) >= 20_000
-    assert leases() == {0: False}
+    assert list(leases().values()) == [False]
 
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free-threaded Python")
@@ -58,13 +59,16 @@ def test_settings_may_be_python_values():
         epoch=date(2020, 1, 1),
         tick=timedelta(milliseconds=10),
         window=timedelta(hours=1),
+        grace=timedelta(hours=5),
+        patience=timedelta(seconds=1),
+        rollback="wait:2s",
         within=range(64, 96),
         quarantine=False,
         node=None,
     )
-    assert ids.node == 64
+    assert ids.node in range(64, 96)
     assert ids.layout == rimeid.Layout("twitter,tick=10ms,epoch=1577836800000")
-    assert ids.health().lease_left > timedelta(minutes=30)
+    assert ids.health().lease_left > timedelta(hours=4)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +82,9 @@ def test_settings_may_be_python_values():
         ({"node": 1, "clock": "sundial"}, rimeid.SettingError, "coarse"),
         ({"node": 1, "epoch": datetime(2020, 1, 1)}, rimeid.SettingError, "time zone"),
         ({"node": 1, "epoch": date(2200, 1, 1)}, rimeid.ClockError, "future"),
+        ({"node": 1, "grace": "1h"}, rimeid.SettingError, "no store"),
+        ({"node": 1, "rollback": "ignore"}, rimeid.SettingError, "carry-on"),
+        ({"store": "store", "patience": "soon"}, rimeid.SettingError, "patience"),
         ({"nod": 1}, TypeError, "no setting 'nod'"),
         ({"store": ""}, rimeid.SettingError, "empty"),
         ({"store": "store", "window": 5}, rimeid.SettingError, "10s"),
@@ -106,7 +113,8 @@ def test_the_environment_is_read_only_when_asked_for(monkeypatch):
     monkeypatch.setenv("RIMEID_WITHIN", "10..20")
     first = rimeid.Generator.from_env()
     second = rimeid.Generator.from_env(within="30..40", expect=first.fingerprint)
-    assert (first.node, second.node, rimeid.Generator(store="store").node) == (10, 30, 0)
+    assert first.node in range(10, 20) and second.node in range(30, 40)
+    assert rimeid.Generator(store="store", node=50).node == 50
     monkeypatch.setenv("RIMEID_WINDOW", "")
     with pytest.raises(rimeid.SettingError, match="RIMEID_WINDOW"):
         rimeid.Generator.from_env()
@@ -124,10 +132,18 @@ def test_health_tells_what_is_wrong():
     assert alone.health() and alone.health().lease_left is None and alone.fingerprint is None
 
 
+def test_ids_go_on_past_the_window_while_the_store_is_away():
+    ids = rimeid.Generator(store="store", window="1s", grace="1h")
+    Path("store").rename("away"), Path("store").touch()
+    first = ids.decode(ids.next_id()).unix_ms
+    wait_until(lambda: ids.decode(ids.next_id()).unix_ms > first + 2000 and ids.health().problem)
+    assert ids.health().ready and ids.health().lease_left > timedelta(minutes=30)
+
+
 def test_a_forgotten_generator_gives_its_lease_back():
     rimeid.Generator(store="store").next_id()
     gc.collect()
-    assert leases() == {0: False}
+    assert list(leases().values()) == [False]
 
 
 def test_a_generator_is_its_own_copy_and_is_not_pickled():
@@ -162,12 +178,14 @@ def test_a_restored_process_takes_another_node_id(run):
 
 
 def test_the_default_generator_comes_from_the_environment_unless_it_is_set(run, monkeypatch):
+    monkeypatch.setenv("RIMEID_WITHIN", "0..8")
     monkeypatch.setenv("RIMEID_STORE", "store")
     run("""
         from concurrent.futures import ThreadPoolExecutor
         with ThreadPoolExecutor(8) as pool:
-            assert set(pool.map(lambda _: rimeid.decode(rimeid.next_id()).node, range(8))) == {0}
+            nodes = set(pool.map(lambda _: rimeid.decode(rimeid.next_id()).node, range(8)))
+        assert nodes == {rimeid.get_default().node}
         rimeid.set_default(rimeid.Generator(store="store", node=9))
         assert rimeid.decode(rimeid.next_id()).node == 9
     """)
-    assert leases() == {0: False, 9: False}
+    assert list(leases().values()) == [False, False]

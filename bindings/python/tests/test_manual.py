@@ -6,7 +6,7 @@ import re
 import signal
 from pathlib import Path
 
-from conftest import save
+from conftest import leases, save
 
 import rimeid
 
@@ -21,7 +21,7 @@ def examples(page):
 def test_the_readmes_example_prints_an_id_and_its_time(run, monkeypatch):
     monkeypatch.setenv("RIMEID_STORE", "store")
     id, *time, ready = run(*examples("README.md")).split()
-    assert rimeid.decode(int(id)).node == 0
+    assert [rimeid.decode(int(id)).node] == list(leases())
     assert (" ".join(time), ready) == (str(rimeid.decode(int(id)).time), "True")
 
 
@@ -42,6 +42,7 @@ def test_the_frameworks_examples_run(run):
 def test_the_serverless_function_takes_another_node_id_after_a_freeze_and_a_restore(start, monkeypatch):
     monkeypatch.setenv("RIMEID_STORE", "store")
     monkeypatch.setenv("RIMEID_WINDOW", "2s")
+    monkeypatch.setenv("RIMEID_GRACE", "0s")
     platform = """
 from snapshot_restore_py import get_after_restore
 for event in sys.stdin:

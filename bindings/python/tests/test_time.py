@@ -35,6 +35,14 @@ def test_a_manual_clock_gives_the_same_ids_in_every_run():
         ids.next_id()
 
 
+def test_the_setting_rollback_lets_ids_go_on_behind_the_clock():
+    clock = rimeid.ManualClock(MAY)
+    ids = rimeid.Generator(node=1, clock=clock, rollback="carry-on:48h")
+    first = ids.next_id()
+    clock.rewind(DAY)
+    assert ids.next_id() == first + 1 and clock.now() == MAY - DAY
+
+
 @pytest.mark.parametrize("time", [datetime(2026, 5, 1), MAY.replace(year=1969), MAY.replace(year=2600)])
 def test_a_time_that_no_clock_or_id_holds_is_refused(time):
     for call in [rimeid.ManualClock, rimeid.ManualClock().set, rimeid.Backfill(1).id_at]:

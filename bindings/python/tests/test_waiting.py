@@ -64,7 +64,8 @@ def test_a_forked_child_takes_its_lease_off_the_loop(run):
     run("""
         import asyncio
         ids = rimeid.Generator(store="store")
+        parents_node = ids.node
         if os.fork():
             sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
-        assert ids.decode(asyncio.run(ids.next_id_async())).node == 1
+        assert ids.decode(asyncio.run(ids.next_id_async())).node != parents_node
     """)
