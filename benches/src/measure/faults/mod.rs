@@ -84,7 +84,8 @@ impl<'a> Trial<'a> {
             Fault::HourBack => self.step(0.2, -HOUR),
             Fault::HourForward => self.step(0.2, HOUR),
             Fault::StoreDown => {
-                self.start(Duty::Issue, &[0], 3.0)?;
+                // By then a lease with a window of 10 s has been renewed, even after a slow start.
+                self.start(Duty::Issue, &[0], 5.0)?;
                 self.scene.stop_store()?;
                 self.watch(20.0);
                 Ok(())
