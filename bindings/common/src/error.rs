@@ -10,6 +10,8 @@ pub enum Error {
     Library(rimeid::Error),
     /// A setting is wrong. No message quotes a value, which may hold a password.
     Setting(String),
+    /// A text or a time is not an ID's.
+    Value(String),
     /// This forked child is still taking its lease.
     Starting,
     /// The operating system refused what is named.
@@ -47,6 +49,7 @@ impl Error {
         match self {
             Self::Library(error) => kind_of(error),
             Self::Setting(_) => Kind::Setting,
+            Self::Value(_) => Kind::Value,
             Self::Starting => Kind::WouldWait,
             Self::System(..) => Kind::System,
         }
@@ -57,6 +60,7 @@ impl Error {
         match self {
             Self::Library(error) => error.name(),
             Self::Setting(_) => "setting",
+            Self::Value(_) => "value",
             Self::Starting => "starting",
             Self::System(..) => "system",
         }
@@ -104,7 +108,7 @@ impl fmt::Display for Error {
                  environment, set RIMEID_STORE or RIMEID_NODE",
             ),
             Self::Library(error) => error.fmt(f),
-            Self::Setting(problem) => f.write_str(problem),
+            Self::Setting(problem) | Self::Value(problem) => f.write_str(problem),
             Self::Starting => f.write_str("this forked process is taking its own lease; try again"),
             Self::System(action, kind) => write!(f, "could not {action}: {kind}"),
         }

@@ -6,8 +6,11 @@
 #![warn(missing_docs)]
 
 mod error;
+#[cfg(feature = "events")]
+pub mod events;
 mod generator;
 mod settings;
+pub mod values;
 
 pub use error::{Error, Kind};
 pub use generator::{Generator, Health};

@@ -17,6 +17,7 @@ pub struct Settings {
     spins: bool,
     spreads: bool,
     manual_clock: Option<ManualClock>,
+    above: Option<u64>,
 }
 
 impl Settings {
@@ -46,6 +47,11 @@ impl Settings {
     /// Sets a clock for tests, in place of the setting `clock`.
     pub fn set_manual_clock(&mut self, clock: ManualClock) {
         self.manual_clock = Some(clock);
+    }
+
+    /// As [`Builder::above`].
+    pub fn set_above(&mut self, highest: u64) {
+        self.above = Some(highest);
     }
 
     /// Sets each `name=value` of a list, which is split and quoted as in a shell. A switch needs no
@@ -95,6 +101,9 @@ impl Settings {
         let mut builder = self.config.builder()?;
         if let Some(clock) = &self.manual_clock {
             builder = builder.clock(clock);
+        }
+        if let Some(highest) = self.above {
+            builder = builder.above(highest);
         }
         if self.spins {
             // As long as a call would sleep.
