@@ -1,5 +1,6 @@
 //! rimeid as its README sets it up: a leased generator in a `static`, with a layout that is a type.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use rimeid::scheme::Standard;
@@ -63,8 +64,18 @@ pub fn entries() -> Vec<Entry> {
     ]
 }
 
+thread_local! {
+    /// Closes each `static` that this thread has set.
+    static CLOSERS: RefCell<Vec<Box<dyn FnOnce()>>> = RefCell::default();
+}
+
+/// Gives the leases back. Left to the exit, that would make their folders again.
+pub fn close_statics() {
+    CLOSERS.take().into_iter().for_each(|close| close());
+}
+
 fn set_once<S: Scheme>(
-    ids: &Global<Generator<S>>,
+    ids: &'static Global<Generator<S>>,
     setup: &Setup,
     clock: Option<fn() -> Clock>,
 ) -> Option<()> {
@@ -74,6 +85,7 @@ fn set_once<S: Scheme>(
             builder = builder.clock(clock());
         }
         ids.init(builder.build().ok()?).ok()?;
+        CLOSERS.with_borrow_mut(|all| all.push(Box::new(|| _ = ids.close())));
     }
     Some(())
 }

@@ -13,6 +13,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use rimeid::Layout;
 
+pub use self::global::close_statics;
 use crate::contender::{Contender, Number, Setup};
 use crate::entry::Entry;
 

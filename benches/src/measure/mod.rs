@@ -247,6 +247,12 @@ impl<'a> Bench<'a> {
     }
 }
 
+impl Drop for Bench<'_> {
+    fn drop(&mut self) {
+        crate::contenders::close_statics();
+    }
+}
+
 fn progress(label: &str, steps: usize) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{msg:28} {wide_bar} {eta}").expect("a valid template");
