@@ -1,0 +1,28 @@
+package bench;
+
+import cn.hutool.core.lang.Snowflake;
+import com.baomidou.mybatisplus.core.toolkit.Sequence;
+import com.github.f4b6a3.tsid.TsidFactory;
+import java.util.function.LongSupplier;
+import me.ahoo.cosid.snowflake.MillisecondSnowflakeId;
+import rimeid.Generator;
+
+/** The peers, each by its most direct call. */
+final class Contenders {
+    private Contenders() {}
+
+    static LongSupplier open(String name, int node) {
+        return switch (name) {
+            case "floor" -> () -> 0;
+            case "rimeid" -> Generator.builder().node(node).open()::nextId;
+            case "MyBatis-Plus" -> new Sequence(node % 32, node / 32)::nextId;
+            case "Hutool" -> new Snowflake(node % 32, node / 32)::nextId;
+            case "CosId" -> new MillisecondSnowflakeId(node)::generate;
+            case "tsid-creator" -> {
+                TsidFactory factory = TsidFactory.newInstance1024(node);
+                yield () -> factory.create().toLong();
+            }
+            default -> throw new IllegalArgumentException("no contender is named " + name);
+        };
+    }
+}

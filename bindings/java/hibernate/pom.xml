@@ -1,0 +1,29 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>rimeid</groupId>
+    <artifactId>rimeid-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>rimeid-hibernate</artifactId>
+  <description>IDs from rimeid for Hibernate entities</description>
+  <dependencies>
+    <dependency>
+      <groupId>rimeid</groupId>
+      <artifactId>rimeid</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-core</artifactId>
+      <version>${hibernate.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>${h2.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
