@@ -213,7 +213,10 @@ def give_up_a_claim(s: State, it: Choice) -> Outcome[State]:
 def open_a_tick(s: State, it: Choice) -> Outcome[State]:
     """`Shard::take`. The theorems on the code show that it keeps these rules."""
     h = it.holder
-    rules = {"is open": Not(s.closed[h]), "is in the window": And(s.held[h], first_tick(s, h) <= it.tick, it.tick < s.limit[h])}
+    rules = {
+        "is open": Not(s.closed[h]),
+        "is in the window": And(s.held[h], first_tick(s, h) <= it.tick, it.tick < s.limit[h]),
+    }
     return rules, put(s, h, opened=larger(s.opened[h], it.tick + 1))
 
 

@@ -55,8 +55,9 @@ pub fn theorem_taking() {
         step: 1,
         ruler: Ruler,
     };
-    let scatter: Scatter =
-        |sequence, tick, word, floor| if any_bool() { sequence.spread(tick, word, floor) } else { any() };
+    let scatter: Scatter = |sequence, tick, word, floor| {
+        if any_bool() { sequence.spread(tick, word, floor) } else { any() }
+    };
     let shard = Shard::new(line, Timer, any_bool().then_some(scatter), 0);
     let floor = any();
     shard.set_floor(floor);
