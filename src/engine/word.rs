@@ -157,12 +157,12 @@ impl Sequence {
         self.number(word.wrapping_sub(1)).saturating_sub(floor) >= DENSE - 1
     }
 
-    /// A [`Scatter`] over a quarter of a tick, or less where the floor is high. It gives 0 if the tick
+    /// A [`Scatter`] over a quarter of a tick, or a thirty-second above a floor. It gives 0 if the tick
     /// just before used half of its room.
     pub(crate) fn spread(self, tick: u64, word: u64, floor: u64) -> u64 {
         let (room, last) = (self.capacity - floor, self.number(word.wrapping_sub(1)));
         let follows_a_busy_tick = tick == self.ticks_used(word) && last >= floor + room / 2;
-        let shift = if room > self.capacity / 4 { 2 } else { 5 };
+        let shift = if floor == 0 { 2 } else { 5 };
         if follows_a_busy_tick { 0 } else { mix(tick) & (self.capacity - 1) >> shift }
     }
 }

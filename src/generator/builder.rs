@@ -172,7 +172,8 @@ impl<S> Builder<S> {
     /// Without it, low traffic gives nearly every ID the sequence number 0. With it, buckets are
     /// even for any `N` up to a quarter of a tick's IDs (of one shard's, in a `Sharded`). Order
     /// holds, and a tick that follows a busy one starts at 0, so only the first tick of a burst
-    /// loses any capacity.
+    /// loses any capacity. While a lease is in an upper [lane](crate::guide::stores#lanes), they are
+    /// even up to a thirty-second.
     pub fn spread(mut self, spread: bool) -> Self {
         self.settings.spread = spread;
         self

@@ -49,7 +49,11 @@ pub fn before_exit() {
     // handler that has interrupted a call.
     let (working, done) = mpsc::channel::<()>();
     let close_all = move || {
-        for thing in fork::everything().into_iter().filter(|thing| thing.holds_a_lease()) {
+        for thing in fork::hold()
+            .into_iter()
+            .flat_map(fork::everything)
+            .filter(|thing| thing.holds_a_lease())
+        {
             // One store that is down must not keep the others waiting.
             let working = working.clone();
             let _ = Builder::new().spawn(move || drop((thing.before_exit(), working)));

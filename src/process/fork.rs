@@ -82,10 +82,13 @@ impl Forks {
 /// # Ok::<(), rimeid::Error>(())
 /// ```
 pub fn after_restore() {
+    // Where `fork` cannot be watched for, nothing was ever built.
+    let Ok(latch) = hold() else { return };
     WAS_RESTORED.store(true, Relaxed);
-    // Relaxed: whoever takes the latch after us sees it, and whatever was set up before is told.
+    // Relaxed: under the latch, so all that is set up before this is told, and nothing that is set up
+    // by a thread that has seen it.
     COPIES.fetch_add(1, Relaxed);
-    everything().iter().for_each(|thing| thing.after_restore());
+    everything(latch).iter().for_each(|thing| thing.after_restore());
 }
 
 /// Whether this process or an ancestor was resumed from a snapshot, as far as it has been told.
@@ -93,9 +96,8 @@ pub(crate) fn was_restored() -> bool {
     WAS_RESTORED.load(Relaxed)
 }
 
-pub(super) fn everything() -> Vec<Arc<dyn Exclusive>> {
-    // Where `fork` cannot be watched for, nothing was ever built.
-    hold().map(|forks| forks.to_tell.iter().filter_map(Weak::upgrade).collect()).unwrap_or_default()
+pub(super) fn everything(latch: Latch) -> Vec<Arc<dyn Exclusive>> {
+    latch.to_tell.iter().filter_map(Weak::upgrade).collect()
 }
 
 /// How many forks lie between the first process and this one.

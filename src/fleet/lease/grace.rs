@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::keeper::Keeper;
 use super::lane::Lane;
 use super::loan::Loan;
+use crate::process::fork;
 
 /// A holder that is killed ties its node id up for its whole grace. So the default grows with the
 /// holder's age, and a process that crashes again and again costs little.
@@ -74,7 +75,10 @@ impl Keeper {
         if holding.reserved_until() < end {
             let now = claimer.records.layout.ticks_begun(claimer.clock.now());
             let beyond = holding.reserved_until().max(now);
-            if let Some(loan) = Loan::find(claimer, holding.wanted, beyond, &self.table) {
+            let loan = Loan::find(claimer, holding.wanted, beyond, &self.table);
+            // A restore from here on shuts its node. After an earlier one, each copy would borrow it.
+            if let Some(loan) = loan.filter(|_| !fork::was_restored()) {
+                loan.draw(end, &claimer.lanes);
                 self.table.replace(index, &loan.node).ok()?;
                 holding.loan = Some(loan);
             }

@@ -200,6 +200,7 @@ impl Keeper {
         let was_restored = self.copies != fork::copies();
         if was_restored {
             self.start_afresh();
+            Loan::forget_all(&self.claimer);
         }
         was_restored
     }

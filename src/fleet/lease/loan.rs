@@ -19,7 +19,6 @@ use super::claim::{Claimer, Wanted};
 use super::host::Cells;
 use super::lane::{Lane, Lanes};
 use crate::engine::{Node, Table};
-use crate::process::fork;
 use crate::process::splitmix::mix;
 use crate::sync::AtomicU64;
 use crate::value::fingerprint::Fingerprint;
@@ -112,8 +111,7 @@ impl Loan {
         beyond: u64,
         table: &Table,
     ) -> Option<Self> {
-        // A snapshot copies the notes too, and a copy of their holder may have released since.
-        let prefix = prefix(claimer).filter(|_| !fork::was_restored())?;
+        let prefix = prefix(claimer)?;
         let will_do = |subject: &Subject| {
             let is_expected = claimer.expected.is_none_or(|it| it.0 == subject.fingerprint);
             is_expected
@@ -133,6 +131,13 @@ impl Loan {
             let node = claimer.node(subject.node, table).ok()?;
             (node.nonce == Some(subject.words)).then_some(Self { node, note, from: subject.from })
         })
+    }
+
+    /// Removes the notes of a store. A snapshot has copied them, and a copy of their holder may release.
+    pub(super) fn forget_all(claimer: &Claimer) {
+        let Some(prefix) = prefix(claimer) else { return };
+        let names = claimer.host.names().into_iter().filter(|name| name.starts_with(&prefix));
+        names.for_each(|name| claimer.host.remove_note(&name));
     }
 
     /// The end of the reservation, as of a moment ago.

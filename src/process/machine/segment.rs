@@ -47,7 +47,7 @@ enum Try {
     Opened(Segment, Lock),
     /// The file was made, removed or cut anew.
     Changed,
-    /// Another process has the exclusive lock.
+    /// Another process is setting it up.
     Busy,
     /// Others use it, and it is cut into another count or damaged.
     InUse(io::ErrorKind),
@@ -95,11 +95,17 @@ fn try_open(path: &Path, layout: &Layout, slots: u64, count: usize) -> io::Resul
             return Ok(Try::Opened(segment, Lock { _held_by: os::keep_lock(locked)? }));
         }
         Some(_) => io::ErrorKind::AddrInUse,
+        None if file.metadata()?.len() == 0 => io::ErrorKind::ResourceBusy,
         None => io::ErrorKind::InvalidData,
     };
     locked.unlock()?;
     if !is_granted(locked.try_lock())? {
-        return Ok(Try::InUse(obstacle));
+        // Another process may be making the file just now.
+        return Ok(if obstacle == io::ErrorKind::ResourceBusy {
+            Try::Busy
+        } else {
+            Try::InUse(obstacle)
+        });
     }
     match Segment::map(&file)? {
         _ if os::is_removed(&file)? => {}

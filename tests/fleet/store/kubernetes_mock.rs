@@ -116,7 +116,7 @@ fn no_cluster_is_known_to_keep_its_leases_and_k3s_is_named() {
     away_from_clusters(|| {
         let durability = |answer| {
             let (store, _tls) = on_mock(answering(answer).0, json!({}), Duration::from_secs(30));
-            assert_eq!(store.location().unwrap(), "k8s://rimeid");
+            assert!(store.location().unwrap().starts_with("k8s://rimeid(http"));
             store.durability()
         };
         for (version, words) in [("v1.34.1", "thrown away"), ("v1.34.1+k3s1", "SQLite")] {

@@ -185,9 +185,9 @@ impl Store for Kubernetes {
         )))
     }
 
-    /// It does not name the cluster, so two stores can have one location.
+    /// With the API server's address, since each cluster may have a namespace of this name.
     fn location(&self) -> Option<String> {
-        Some(format!("k8s://{}", self.cluster.namespace))
+        Some(format!("k8s://{}({})", self.cluster.namespace, self.cluster.address()))
     }
 }
 
