@@ -95,9 +95,9 @@ struct Run {
 struct Job {
     /// `None` in a forked child, until it has its node ids.
     keeper: Mutex<Option<Keeper>>,
-    /// Whether there is a keeper. Relaxed throughout: it only decides who waits.
+    /// Whether there is a keeper. Relaxed throughout: the latch orders it against closing.
     has_started: AtomicBool,
-    /// [`Keeper::is_riding_out`]. Relaxed throughout, for the same reason.
+    /// [`Keeper::is_riding_out`]. Relaxed throughout: it only decides who waits.
     is_riding_out: AtomicBool,
     /// Apart from the keeper, whose lock is held during requests.
     findings: Mutex<Findings>,
@@ -117,13 +117,7 @@ impl Job {
     fn work(&self, plan: &Plan) -> Result<(), Error> {
         let mut slot = lock(&self.keeper);
         let Some(keeper) = &mut *slot else {
-            if !plan.is_closed.load(Relaxed) {
-                let keeper = slot.insert(start_keeper(&plan.lease, &plan.request)?);
-                keeper.move_into(&plan.table)?;
-                *lock(&self.findings) = keeper.findings();
-                self.has_started.store(true, Relaxed);
-            }
-            return Ok(());
+            return self.start(plan, &mut slot);
         };
         let renewed = keeper.renew();
         self.is_riding_out.store(keeper.is_riding_out, Relaxed);
@@ -132,7 +126,28 @@ impl Job {
         renewed
     }
 
+    /// Takes a forked child's lease. `close` does not wait for that, so it may have to be given back here.
+    fn start(&self, plan: &Plan, slot: &mut Option<Keeper>) -> Result<(), Error> {
+        if plan.is_closed.load(Relaxed) {
+            return Ok(());
+        }
+        let keeper = slot.insert(start_keeper(&plan.lease, &plan.request)?);
+        if !plan.is_closed.load(Relaxed) {
+            keeper.move_into(&plan.table)?;
+            *lock(&self.findings) = keeper.findings();
+        }
+        // Under the latch, so either `close` finds it started, or this finds it closed.
+        let is_open = fork::hold().map(|_latch| {
+            self.has_started.store(!plan.is_closed.load(Relaxed), Relaxed);
+            self.has_started.load(Relaxed)
+        })?;
+        if is_open { Ok(()) } else { keeper.close() }
+    }
+
     fn close(&self) -> Result<(), Error> {
+        if !self.has_started.load(Relaxed) {
+            return Ok(());
+        }
         let Some(keeper) = &mut *lock(&self.keeper) else { return Ok(()) };
         let closed = keeper.close();
         *lock(&self.findings) = keeper.findings();

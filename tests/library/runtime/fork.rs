@@ -172,14 +172,19 @@ fn the_child_takes_a_lease_of_its_own_and_leaves_its_parents_and_the_tickets_alo
 }
 
 #[test]
-fn a_child_that_gets_no_lease_is_told_why() {
+fn a_child_that_gets_no_lease_is_told_why_and_can_close() {
     in_own_process(
         |_| {},
         || {
             let folder = tempfile::tempdir().unwrap();
             let lease = Lease::new(Directory::new(&folder)).within(0..1).patience(ms(0));
             let ids = Generator::builder().lease(lease).build().unwrap();
+            let patient = Lease::new(Directory::new(&folder)).window(DAY).within(1..2);
+            let waiting = Generator::builder().lease(patient).build().unwrap();
             check_in_child(|| {
+                assert_eq!(waiting.health().problem, Some(Error::Forked));
+                thread::sleep(ms(20));
+                assert_eq!(waiting.close(), Ok(()));
                 assert_says(ids.next_id(), "no free node id");
                 assert_says(ids.health().problem.map_or(Ok(()), Err), "no free node id");
             });
