@@ -31,6 +31,9 @@ fn is_shared_with_both_bindings(url: &str) {
         let released = holders.iter().filter(|holder| holder.state == NodeState::Released);
         assert!(nodes.is_subset(&released.map(|holder| holder.node).collect()), "{holders:?}");
     }
+    let mut daemons = Command::new(format!("{PROGRAMS}/daemons"));
+    let output = daemons.env_clear().env("RIMEID_STORE", url).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]

@@ -197,6 +197,10 @@ fn with_a_token_that_rotates(server: &Kubernetes) {
     store.list(&name("space")).unwrap();
 
     assert_says(refusal(&url_as(server, json!({ "token": "hunter2" }))), "HTTP 401");
+    assert_says(refusal(&url_as(server, json!({ "tokenFile": "/lost" }))), "/lost cannot be read");
+    let as_ann = json!({ "token": server.token(json!({})), "as": "ann" });
+    let store = store::open(&url_as(server, as_ann)).unwrap();
+    assert_says(store.list(&name("space")).unwrap_err(), "cannot impersonate");
 }
 
 /// The certificate names a user whom no Role is bound to.
@@ -231,6 +235,13 @@ fn with_a_plugin(server: &Kubernetes) {
         sleep(Duration::from_millis(300));
     }
     assert_eq!(fs::read_to_string(&runs).unwrap(), "x");
+
+    let token = server.token(json!({}));
+    let expired = open(&format!(
+        "echo 'status: {{token: {token}, expirationTimestamp: \"2020-01-01T01:00:00+01:00\"}}'"
+    ));
+    (0..2).for_each(|_| drop(expired.list(&name("space")).unwrap()));
+    assert_eq!(fs::read_to_string(&runs).unwrap(), "xx");
 
     assert_says(open("echo hunter2; echo hunter2 >&2; exit 3").now().unwrap_err(), "status: 3");
     assert_says(open("echo hunter2").now().unwrap_err(), "gave no credentials");

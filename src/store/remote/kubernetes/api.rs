@@ -7,11 +7,11 @@ use std::time::{Duration, SystemTime};
 
 use http::header::{CONTENT_TYPE, DATE, HeaderName, RETRY_AFTER};
 use http::{HeaderMap, Method, Request, StatusCode};
-use kube::Client;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::failure;
+use super::login::Client;
 use super::object::{self, LeaseAddress};
 use crate::store::bridge::Deadline;
 use crate::store::{Name, StoreError};
@@ -140,14 +140,12 @@ impl Api {
         path: &str,
         body: Option<&Value>,
     ) -> Result<Answer, StoreError> {
-        let bytes = body.map(Value::to_string).unwrap_or_default().into_bytes();
+        let text = body.map(Value::to_string).unwrap_or_default();
         loop {
             let request = Request::builder().method(&method).uri(path);
             let request = request.header(CONTENT_TYPE, "application/json");
-            let request = request.body(bytes.clone().into()).map_err(StoreError::permanent)?;
-            let response = self.client.send(request).await.map_err(failure::of_client)?;
-            let (head, body) = response.into_parts();
-            let body = body.collect_bytes().await.map_err(failure::of_client)?;
+            let request = request.body(text.clone()).map_err(StoreError::permanent)?;
+            let (head, body) = self.client.send(request).await?.into_parts();
             let body = serde_json::from_slice(&body).unwrap_or_default();
             let answer = Answer { status: head.status, headers: head.headers, body };
             match answer.wait_asked_for() {

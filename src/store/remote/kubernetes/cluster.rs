@@ -8,7 +8,7 @@ use std::{env, path};
 
 use http::HeaderValue;
 use kube::Config;
-use kube::config::{AuthInfo, ExecInteractiveMode, Kubeconfig};
+use kube::config::{AuthInfo, Kubeconfig};
 use secrecy::ExposeSecret;
 
 use super::failure;
@@ -76,14 +76,9 @@ fn checked(mut config: Config) -> Result<Config, &'static str> {
     if config.accept_invalid_certs {
         return Err("the kubeconfig has insecure-skip-tls-verify; give its certificate-authority");
     }
-    // kube panics on such a token.
     let token = config.auth_info.token.as_ref();
     if token.is_some_and(|token| HeaderValue::from_str(token.expose_secret()).is_err()) {
         return Err("the kubeconfig's token has a line break or another control character in it");
-    }
-    if let Some(plugin) = &mut config.auth_info.exec {
-        // Standard input is the application's, and nobody may be there to answer a prompt.
-        plugin.interactive_mode = Some(ExecInteractiveMode::Never);
     }
     Ok(config)
 }

@@ -4,7 +4,6 @@ use std::error::Error;
 use std::{io, iter};
 
 use http::StatusCode;
-use kube::client::AuthError;
 use kube::config::KubeconfigError;
 use serde_json::Value;
 
@@ -28,24 +27,16 @@ pub(super) fn of_answer(status: StatusCode, body: &Value) -> StoreError {
     }
 }
 
-/// A failure to log in, or to get any answer.
-pub(super) fn of_client(error: kube::Error) -> StoreError {
-    let causes = || iter::successors(Some(&error as &dyn Error), |&cause| next_cause(cause));
-    if let Some(why) = causes().find_map(<dyn Error>::downcast_ref) {
-        return of_login(why);
-    }
+/// A failure to get any answer.
+pub(super) fn of_client(error: &(dyn Error + 'static)) -> StoreError {
+    let causes = || iter::successors(Some(error), |&cause| next_cause(cause));
     if let Some(why) = causes().find_map(<dyn Error>::downcast_ref::<rustls::Error>) {
         return StoreError::permanent(format!("TLS failed: {why}"));
     }
-    let cause = causes().last().unwrap_or(&error);
-    match (&error, cause.downcast_ref::<io::Error>()) {
-        (kube::Error::Service(_) | kube::Error::HyperError(_), Some(why)) => {
-            StoreError::from_io(io::Error::new(why.kind(), why.to_string()))
-        }
-        (kube::Error::Service(_) | kube::Error::HyperError(_), None) => {
-            StoreError::transient(cause)
-        }
-        _ => StoreError::permanent(&error),
+    let cause = causes().last().unwrap_or(error);
+    match cause.downcast_ref::<io::Error>() {
+        Some(why) => StoreError::from_io(io::Error::new(why.kind(), why.to_string())),
+        None => StoreError::transient(cause),
     }
 }
 
@@ -54,20 +45,6 @@ fn next_cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + '
     match error.downcast_ref::<io::Error>() {
         Some(error) => error.get_ref().map(|inner| inner as _),
         None => error.source(),
-    }
-}
-
-/// kube quotes a plugin's arguments, variables and output, any of which can be a secret.
-fn of_login(error: &AuthError) -> StoreError {
-    let plugin = |what| StoreError::new(format!("the kubeconfig's credential plugin {what}"));
-    match error {
-        AuthError::ReadTokenFile(..) => StoreError::new(error),
-        AuthError::InvalidBearerToken(_) => {
-            StoreError::permanent("the token has a line break or another control character in it")
-        }
-        AuthError::AuthExecStart(why) => plugin(format!("cannot be started: {why}")),
-        AuthError::AuthExecRun { out, .. } => plugin(format!("failed with {}", out.status)),
-        _ => plugin("gave no credentials that can be used; try it with kubectl".into()),
     }
 }
 
@@ -114,18 +91,13 @@ mod tests {
 
     #[test]
     fn a_failure_is_judged_by_its_cause() {
-        let missing = || io::Error::from(io::ErrorKind::NotFound);
-        let bad_token = http::HeaderValue::from_str("\n").unwrap_err();
-        let causes: [(Box<dyn Error + Send + Sync>, _, _); 6] = [
+        let causes: [(Box<dyn Error + Send + Sync>, _, _); 3] = [
             (io::Error::from(io::ErrorKind::ConnectionRefused).into(), NoAnswer, "refused"),
             ("it was cancelled".into(), Transient, "cancelled"),
             (io::Error::other(rustls::Error::DecryptError).into(), Permanent, "TLS failed"),
-            (AuthError::ReadTokenFile(missing(), "token.txt".into()).into(), Unknown, "token.txt"),
-            (AuthError::InvalidBearerToken(bad_token).into(), Permanent, "a line break"),
-            (AuthError::AuthExecStart(missing()).into(), Unknown, "cannot be started"),
         ];
         for (cause, kind, words) in causes {
-            assert_is(&of_client(kube::Error::Service(cause)), kind, words);
+            assert_is(&of_client(&*cause), kind, words);
         }
     }
 }

@@ -5,6 +5,7 @@ mod cluster;
 mod failure;
 mod login;
 mod object;
+mod plugin;
 mod tls;
 
 use std::fmt;
@@ -12,11 +13,10 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures_util::stream::{self, StreamExt};
-use kube::Client;
 
 use self::api::Api;
 use self::cluster::Cluster;
-use self::login::Login;
+use self::login::{Client, Login};
 use self::object::LeaseAddress;
 use crate::error::Error;
 use crate::store::Durability;
