@@ -213,8 +213,8 @@ pub const BUGS: &[Bug] = &[
             "Served(first_tick) if !ran_out",
             "Served(first_tick)",
         )],
-        caught_by: FORGETTING,
-        saying: "two terms share a tick",
+        caught_by: "tests::keeper::findings::a_quarantine_starts_again_only_if_the_window_ran_out",
+        saying: "assertion",
     },
     Bug {
         name: "A quarantine goes on after its record was lost",
