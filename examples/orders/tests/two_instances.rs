@@ -88,10 +88,7 @@ fn no_key_repeats_and_no_page_skips_or_repeats_a_row() {
     // The killed instance's node id stayed reserved, and the other two were given back.
     let holders =
         Lease::new(Store::new(&database.url()).unwrap()).holders(&Layout::DEFAULT).unwrap();
-    assert_eq!(
-        holders.iter().map(|holder| holder.released).collect::<Vec<_>>()[..2],
-        [false, true]
-    );
+    assert_eq!(holders.iter().filter(|holder| !holder.released).count(), 1);
 
     let (_last, address) = start(&database);
     let all = page_through(&address, "");

@@ -79,7 +79,7 @@ pub(super) struct Claimer {
     pub(super) settling: Duration,
     pub(super) lanes: Lanes,
     /// The grace that the lease was given.
-    grace: Option<Duration>,
+    pub(super) grace: Option<Duration>,
     /// When this process, or this copy of it, began to lease.
     began: Moment,
     /// The fingerprint that the namespace must have, and the one that it was seen to have.

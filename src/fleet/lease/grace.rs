@@ -41,7 +41,9 @@ impl Keeper {
         let window = self.claimer.window;
         let (is_slow, was_slow) = (took > window.max(LONGEST_TRY), self.last_try_was_slow);
         self.last_try_was_slow = is_slow;
-        if self.claimer.quarantine.is_some() || self.notice_a_restore() {
+        let has_none =
+            self.claimer.quarantine.is_some() || self.claimer.grace == Some(Duration::ZERO);
+        if has_none || self.notice_a_restore() {
             return false;
         }
         self.claimer.clock.check_against_monotonic();

@@ -140,6 +140,7 @@ fn a_process_that_starts_in_an_outage_borrows_on_its_own_machine_and_then_takes_
             (&memory, usual(&stage).namespace(Name::trusted("other"))),
             (&memory, usual(&stage).within(5..9)),
             (&memory, usual(&stage).quarantine(true)),
+            (&memory, usual(&stage).grace(ms(0))),
             (&memory, usual(&stage).expect("0123456789abcdef".parse().unwrap())),
         ] {
             assert!(start_on(&stage, memory, &lease).is_err(), "{lease:?}");

@@ -188,7 +188,10 @@ fn the_functions_agree_with_the_library() {
         let ids =
             numbers(&server, &format!("SELECT {schema}.next_id() FROM generate_series(1, 600)"));
         assert_rising(&ids);
-        assert!(ids.iter().all(|id| layout.decode(*id).unwrap().node == layout.node_count() - 1));
+        let holders =
+            rimeid::Lease::new(rimeid::store::open(&server.url()).unwrap()).holders(&layout);
+        let [set_aside] = &holders.unwrap()[..] else { panic!("{name} has not one node id") };
+        assert!(ids.iter().all(|id| layout.decode(*id).unwrap().node == set_aside.node));
         let (new, a_minute) =
             (layout.decode(ids[599]), 60_000_000 / layout.tick().as_micros() as u64);
         assert!(new.unwrap().tick.abs_diff(layout.tick_at(SystemTime::now()).unwrap()) < a_minute);

@@ -61,7 +61,7 @@ fn serves_a_service<DB: Database>(url: &str, wrap: Wrap<DB>, by_url: impl Store)
     check_conformance(&service.store, &name("scratch")).unwrap();
 
     let other = Generator::builder().lease(Lease::new(by_url)).build().unwrap();
-    let lease = Lease::new(service.hasty()).window(Duration::from_secs(1));
+    let lease = Lease::new(service.hasty()).window(Duration::from_secs(1)).grace(Duration::ZERO);
     let ids = Generator::builder().lease(lease.patience(Duration::from_secs(60))).build().unwrap();
     assert_ne!(ids.node(), other.node());
 
