@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 use std::{ptr, thread};
 
 use rimeid_binding::{Error, Generator, Settings};
@@ -52,8 +52,19 @@ unsafe fn open(
     let opening = thread::Builder::new().spawn(|| Generator::open(settings));
     let opening = opening.map_err(|error| Error::System("start a thread", error.kind()))?;
     let generator = opening.join().map_err(|_| Failure::Panic)??;
+    keep_reachable(&generator);
     *ids = Arc::into_raw(generator).cast_mut().cast();
     Ok(())
+}
+
+/// A program need not free its generator, so a leak checker must find a way to it.
+fn keep_reachable(generator: &Arc<Generator>) {
+    static ALL: Mutex<Vec<Weak<Generator>>> = Mutex::new(Vec::new());
+    // It does not wait, since a forked child may have been given the lock held.
+    if let Ok(mut all) = ALL.try_lock() {
+        all.retain(|generator| generator.strong_count() > 0);
+        all.push(Arc::downgrade(generator));
+    }
 }
 
 /// Gives this process's lease back, as exit() does too. Later calls fail with RIMEID_ERROR_CLOSED.

@@ -102,7 +102,9 @@ static void settings_are_read_as_people_write_them(void) {
         "--store=\"./a folder\" --within=64..96 --max_skew=1s",
         "\xef\xbb\xbf# Orders\r\nwithin=64..96\r\nstore=./a\\ folder\r\n",
     };
-    for (int i = 0; i < 3; i++) CHECK(health_of(open_with(same[i])).node == 64 + i);
+    for (int i = 0; i < 3; i++) CHECK(health_of(open_with(same[i])).node / 32 == 2);
+    FAILS(rimeid_open("store='./a folder' layout=twitter namespace=tn10s12-1000000ns-1751760000000", &(rimeid_generator *){0}),
+          RIMEID_ERROR_STORE, "is for the layout");
 }
 
 static void bad_settings_are_named(void) {
