@@ -112,7 +112,7 @@ static void bad_settings_are_named(void) {
         {"", "never guessed"},
         {"node=1024", "does not fit"},
         {"node=1 node=2", "given twice"},
-        {"nod=1", "clock, wait"},
+        {"nod=1", "rollback, wait"},
         {"node = 1", "name=value"},
         {"store=./a, window=5s", "name=value"},
         {"store= window=5s", "empty"},
