@@ -9,6 +9,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -158,11 +159,12 @@ impl Segment {
         self.nth_line(count + index)
     }
 
-    /// How far the time of its latest word is from `now`, on either side.
-    pub(super) fn distance_from(&self, now: Duration) -> u128 {
-        let since_epoch = u128::from(self.ticks_used()) * u128::from(self.header(TICK_NANOS));
+    /// The last tick that its words have used, in Unix nanoseconds.
+    pub(super) fn last_tick(&self) -> Range<u128> {
+        let tick = u128::from(self.header(TICK_NANOS));
         let epoch = u128::from(self.header(EPOCH_MS)) * 1_000_000;
-        since_epoch.saturating_add(epoch).abs_diff(now.as_nanos())
+        let end = (u128::from(self.ticks_used()) * tick).saturating_add(epoch);
+        end.saturating_sub(tick).max(epoch)..end
     }
 
     /// Starts the words of another count after the last tick that the present ones have used.

@@ -1,9 +1,11 @@
 //! Keeping the folder small, though a test suite may make a new layout in every run.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::Segment;
 use crate::os;
@@ -13,6 +15,8 @@ use crate::process::fork;
 const MOST: usize = 2048;
 /// How many are removed beyond that, and how many one process makes between two looks.
 const BATCH: usize = 256;
+/// No clock is expected to go back farther than this.
+const LONG_PAST: Duration = Duration::from_secs(86_400);
 
 /// Looks at the folder when this process makes its first segment, and now and then afterwards.
 pub(super) fn now_and_then(folder: &Path, newest: &Path) {
@@ -23,21 +27,33 @@ pub(super) fn now_and_then(folder: &Path, newest: &Path) {
     }
 }
 
-/// Of the segments that nobody uses, removes those whose time is farthest from the present.
+/// Of the segments that nobody uses, removes those that are least likely to be needed again.
 fn sweep(folder: &Path, newest: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|it| it != newest).collect();
+    let paths: Vec<_> = entries.map(|entry| entry.path()).filter(|it| it != newest).collect();
     if paths.len() < MOST {
         return;
     }
     let (now, excess) = (os::wall_time(), paths.len() - (MOST - BATCH));
     let open = |path: &Path| File::options().read(true).write(true).open(path).ok();
-    let distance = |path: &Path| Some(Segment::map(&open(path)?).ok()??.distance_from(now));
-    paths.sort_by_cached_key(|path| distance(path).unwrap_or(u128::MAX));
-    let remove = |path: &Path| {
+    let judge = |file: &File| {
+        staleness(Segment::map(file).ok().flatten().map_or(0..0, |it| it.last_tick()), now)
+    };
+    let mut ranked: Vec<_> = paths.iter().filter_map(|it| Some((judge(&open(it)?), it))).collect();
+    ranked.sort();
+    let remove = |(rank, path): (_, &PathBuf)| {
         let (_no_fork, file) = (fork::hold().ok()?, open(path)?);
         file.try_lock().ok()?;
-        (!os::is_removed(&file).ok()?).then(|| fs::remove_file(path))
+        // Another process may have used it since it was ranked.
+        (!os::is_removed(&file).ok()? && judge(&file) == rank).then(|| fs::remove_file(path))
     };
-    paths.iter().rev().filter_map(|path| remove(path)).take(excess).for_each(drop);
+    ranked.into_iter().rev().filter_map(remove).take(excess).for_each(drop);
+}
+
+/// A word that is long past guards nothing, so those go first. Any other may still prevent a
+/// duplicate, and is kept the longer the nearer its tick is to the present.
+fn staleness(last_tick: Range<u128>, now: Duration) -> (bool, u128) {
+    let past = now.as_nanos().saturating_sub(last_tick.end);
+    let ahead = last_tick.start.saturating_sub(now.as_nanos());
+    (past > LONG_PAST.as_nanos(), past.max(ahead))
 }

@@ -30,6 +30,11 @@ fn file(node: u64) -> PathBuf {
     rimeid::machine_folder().unwrap().unwrap().join(format!("{machine}@{shape}.{node}"))
 }
 
+fn set_far_ahead(node: u64) {
+    let (_user, ahead) = (on(node).build().unwrap(), (200_u64 << 12).to_ne_bytes());
+    File::options().write(true).open(file(node)).unwrap().write_all_at(&ahead, 128).unwrap();
+}
+
 #[test]
 fn a_process_goes_on_where_another_has_ended() {
     in_own_process(
@@ -79,7 +84,7 @@ fn a_damaged_or_removed_file_gives_a_fresh_word_or_an_error() {
     in_own_process(
         |_| {},
         || {
-            let whole = (on(1).build().map(drop), fs::read(file(1)).unwrap()).1;
+            let whole = (on(1).build().unwrap(), fs::read(file(1)).unwrap()).1;
             let with_a_huge_count = [&whole[..8], &[0xff; 8], &whole[16..]].concat();
             for damage in [&[][..], &whole[..100], &[0x55; 5000], &with_a_huge_count] {
                 fs::write(file(1), damage).unwrap();
@@ -99,9 +104,7 @@ fn a_word_that_is_far_ahead_is_passed_over_by_a_lease_and_else_explained() {
     in_own_process(
         |_| {},
         || {
-            drop(on(0).build().unwrap());
-            let ahead = (200_u64 << 12).to_ne_bytes();
-            File::options().write(true).open(file(0)).unwrap().write_all_at(&ahead, 128).unwrap();
+            set_far_ahead(0);
             assert_says(
                 on(0).build().unwrap().next_id(),
                 "stop whatever uses the node id, and delete /",
@@ -118,18 +121,23 @@ fn a_word_that_is_far_ahead_is_passed_over_by_a_lease_and_else_explained() {
 }
 
 #[test]
-fn a_new_layout_for_each_run_does_not_fill_the_memory_or_cost_a_running_generator_its_word() {
+fn a_new_layout_for_each_run_neither_fills_the_memory_nor_costs_a_word_that_is_needed() {
     in_own_process(
         |_| {},
         || {
             let (running, folder) =
                 (on(1).build().unwrap(), rimeid::machine_folder().unwrap().unwrap());
+            // Nobody holds these two: one is in the present tick, and one far ahead.
+            assert_eq!(number(&on(2).build().unwrap()), 0);
+            set_far_ahead(3);
             for epoch in 0..3000 {
-                let layout = Layout::DEFAULT.with_epoch_ms(epoch).unwrap();
+                let layout = Layout::DEFAULT.with_epoch_ms(1_751_760_000_000 - epoch).unwrap();
                 Generator::builder().layout(layout).node(0).build().unwrap();
             }
             assert!(fs::read_dir(folder).unwrap().count() < 2500);
             assert_eq!([number(&running), number(&on(1).build().unwrap())], [0, 1]);
+            assert_eq!(number(&on(2).build().unwrap()), 1);
+            assert_says(on(3).build().unwrap().next_id(), "stop whatever uses the node id");
         },
     );
 }
