@@ -12,6 +12,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The release that this header belongs to.
+#define RIMEID_VERSION "0.2.0"
+
 // Success.
 #define RIMEID_OK 0
 

@@ -3,7 +3,7 @@
   <parent>
     <groupId>rimeid</groupId>
     <artifactId>rimeid-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>rimeid-mybatis-plus</artifactId>
   <description>IDs from rimeid for MyBatis-Plus entities</description>

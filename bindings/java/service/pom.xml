@@ -3,7 +3,7 @@
   <parent>
     <groupId>rimeid</groupId>
     <artifactId>rimeid-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>rimeid-service</artifactId>
   <description>A small Spring service, which its test runs as three instances</description>
