@@ -6,27 +6,27 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Fault {
-    /// The generator is closed and made anew, again and again
+    /// The generator is closed and made anew, again and again, for 0.4 s
     Rebuilt,
-    /// The process forks, and both go on
+    /// The process forks after its first ID, and both go on for 0.4 s
     Forked,
-    /// The process is killed, and starts again with the clock behind
+    /// The process is killed after 0.3 s, and runs again for 0.7 s with the clock set back
     Restarted,
-    /// Four workers on one machine have the same settings
+    /// Four workers on one machine have the same settings, for 0.4 s
     Workers,
-    /// Two machines have the same settings
+    /// Two machines have the same settings, for 0.4 s
     Machines,
-    /// The wall clock steps back by 0.3 s
+    /// The wall clock steps back by 0.3 s; observed for 0.6 s
     StepBack,
-    /// The wall clock steps back by an hour
+    /// The wall clock steps back by an hour; observed for 0.6 s
     HourBack,
-    /// The wall clock steps forward by an hour
+    /// The wall clock steps forward by an hour; observed for 0.6 s
     HourForward,
-    /// The store is down for 20 s
+    /// The store is down for 20 s, under a worker that has run for 5 s
     StoreDown,
-    /// A new machine starts while the store is down
+    /// A new machine starts while the store is down; observed for 1 s
     StartInOutage,
-    /// The store loses its data, and then a new machine starts
+    /// The store loses its data, and then a new machine starts; observed for 3 s
     StoreWiped,
 }
 

@@ -11,7 +11,7 @@ pub enum Part {
     Instructions,
     /// System calls that the calling thread makes in sparse calls; needs strace
     SystemCalls,
-    /// Time for one ID in a tight loop, on one thread
+    /// Time for one ID in a tight loop on one thread, and for writing and reading base 32
     Cost,
     /// IDs a second, from one thread to more than there are cores
     Throughput,
@@ -19,7 +19,7 @@ pub enum Part {
     Saturation,
     /// Start-up time, wake-ups while idle and allocations
     Idle,
-    /// Duplicates, hangs and panics when things go wrong
+    /// Duplicates and seconds without IDs when things go wrong; needs libfaketime and redis-server
     Faults,
 }
 

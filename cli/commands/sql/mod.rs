@@ -49,7 +49,7 @@ pub struct Args {
     /// The schema that gets the functions
     #[arg(long, value_name = "NAME", default_value = Schema::DEFAULT)]
     schema: Schema,
-    /// The node id, which may be one that is set aside already [default: the highest free one]
+    /// The node id, which may be one that is set aside already [default: a random free one]
     #[arg(long, value_name = "N", conflicts_with = "within")]
     node: Option<u64>,
     /// Pick from the node ids A up to, not including, B [env: RIMEID_WITHIN]
