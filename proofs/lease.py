@@ -12,6 +12,10 @@ A holder's limit rises within what the store has acknowledged, at a renewal or f
 share its word, so their ticks count as its own.
 
 A stamp makes each write's record unlike any other, so "write" and "record" mean the same here.
+
+The horizon is the farthest `until` among the writes that a process had made when it was copied, sent or not. Below it
+nothing is promised: twins both use the window that they inherited, both hear the answer to a renewal that was under
+way, and one twin's release lets a third process claim ticks that the other still has.
 """
 
 from dataclasses import dataclass, fields, replace

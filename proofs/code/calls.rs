@@ -2,7 +2,9 @@
 //!
 //! A CAS that fails changes nothing, so only a call's last try matters. That sees one value of the
 //! word. Here it is arbitrary, but for the **invariant**: neither the word, the shard's limit nor the
-//! newest tick lies past the layout's end.
+//! newest tick lies past the layout's end. Every call is proved to keep the word there, and
+//! `Node::grant` cuts a window to that end. A request for slots has only three constructors, which the
+//! theorems call.
 
 use std::time::Duration;
 

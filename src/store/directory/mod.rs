@@ -24,7 +24,8 @@ const MAX_RECORD: u64 = 64 * 1024;
 /// process dies. So a crash at any moment leaves the old record or the new one.
 ///
 /// On Unix, what it makes gets the owner, group and permissions of the folder that it is in. So a run
-/// as root leaves nothing that the folder's owner cannot use.
+/// as root leaves nothing that the folder's owner cannot use. For a service that starts as root and
+/// then changes its user, create the folder first and give it to that user.
 ///
 /// A folder or an unreadable file in a record's place reads as a text that starts `not a record`,
 /// and is never replaced. Other keys are not affected.

@@ -37,9 +37,13 @@ const MAX_PAGES: usize = 1000;
 
 /// A store in a Kubernetes namespace, so that a Deployment needs no database.
 ///
-/// The URL is `k8s://NAMESPACE`. In a pod it logs in as the pod's service account, and elsewhere
-/// through a kubeconfig; `?kubeconfig=FILE` and `context=NAME` choose one. It works inside and
-/// outside a tokio runtime.
+/// The URL is `k8s://NAMESPACE`. It works inside and outside a tokio runtime.
+///
+/// It logs in with the first of these that applies: `?kubeconfig=FILE`, `KUBECONFIG`, the pod's service
+/// account unless the URL has a `context=NAME`, and `~/.kube/config`. Tokens and certificates can rotate.
+/// An `exec` plugin runs without a terminal, and must return a token within the time-out. An
+/// `auth-provider` needs an `id-token`. `insecure-skip-tls-verify` and `proxy-url` are refused, proxy
+/// variables are ignored, and an `http://` server gets no credentials.
 ///
 /// Each record is a Lease object, and **deleting those makes the store forget**.
 /// Some platforms lose them by design. [The guide](crate::guide::kubernetes) names those, and has the

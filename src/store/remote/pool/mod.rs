@@ -34,7 +34,7 @@ use crate::store::deadline::{DEFAULT_TIMEOUT, bounded};
 ///
 /// | When | Then |
 /// |---|---|
-/// | The pool is exhausted | The request waits its turn for three quarters of the time-out, and fails with `the pool is exhausted`. IDs go on to the window's end, and resume when a connection is free. |
+/// | The pool is exhausted | The request waits its turn for three quarters of the time-out, and fails with `the pool is exhausted`. IDs go on to the end of the grace, and resume when a connection is free. |
 /// | Every thread of the runtime is blocked | The request fails after the time-out with `the client's runtime is blocked`. A blocking `build`, `close` or drop does that to a runtime with one thread. |
 /// | A connection is still inside a transaction, as after a raw `BEGIN` or with `autocommit` off | The store leaves that transaction as it is, and borrows another connection. If there is none, the request fails with `inside a transaction`. |
 /// | A MySQL connection is in another database than the store's first was, after a `USE` | The same, with `another database`. |

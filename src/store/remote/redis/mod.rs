@@ -23,8 +23,8 @@ use crate::store::StoreError;
 /// A store in Redis 6 or later, or in Valkey: one server, a Redis Cluster, or the primary that
 /// Sentinels name. Each namespace is the hash `rimeid:NAMESPACE`.
 ///
-/// **Redis forgets by default.** A server that is not shown to sync each write and keep its keys
-/// [may forget](crate::store::Durability::Forgets). It gives no tickets, and node ids only to a lease with the
+/// **Redis forgets by default.** A server that does not sync each write, or may evict its keys,
+/// [forgets](crate::store::Durability::Forgets). It gives no tickets, and node ids only to a lease with the
 /// [quarantine](crate::Lease::quarantine). A server with replicas is not refused, but its
 /// [durability](crate::store::Store::durability) is at risk. [The guide](crate::guide::redis) has the settings,
 /// and covers replicas and managed services.
