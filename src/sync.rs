@@ -25,7 +25,7 @@ pub(crate) fn spin(time: Duration) {
 
 /// Stands back for a moment after a lost race, so that the winner keeps the cache line for a while.
 #[cold]
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn back_off() {
     for _ in 0..16 {
         std::hint::spin_loop();

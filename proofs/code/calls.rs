@@ -96,5 +96,5 @@ pub fn theorem_deciding() {
     let Ok(tick) = decide(&rules, seen, want, any_bool()).tick else { return };
     reach();
     claim(tick < limit && tick + 1 >= newest);
-    claim(sequence.slots_in(tick, word, want, any(), &None).is_some());
+    claim(sequence.slots_in(tick, word, want, any(), |_| 0).is_some());
 }

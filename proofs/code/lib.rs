@@ -26,6 +26,8 @@ mod process {
 mod engine {
     #[path = "../../src/engine/decide.rs"]
     mod decide;
+    #[path = "../../src/engine/hint.rs"]
+    mod hint;
     #[path = "../../src/engine/policy.rs"]
     mod policy;
     #[path = "../../src/engine/shard.rs"]

@@ -74,7 +74,7 @@ pub(super) fn decide(rules: &Rules, seen: Situation, want: Want, run_ahead: bool
         Some(_) => begun_in(policy.max_gap).min(used.saturating_add(1)),
     };
     let mut tick = sequence.tick(seen.word).max(begun.max(seen.newest).saturating_sub(1));
-    if tick < seen.limit && sequence.slots_in(tick, seen.word, want, 0, &None).is_none() {
+    if tick < seen.limit && sequence.slots_in(tick, seen.word, want, 0, |_| 0).is_none() {
         // The tick after the word's own is untouched, and so has room.
         tick += 1;
     }

@@ -1,6 +1,6 @@
 //! The core under every kind of generator.
 //!
-//! [`Engine::next`] leads into the three files of the hot path:
+//! [`Engine::next`] leads through the generator's [`view`] into the three files of the hot path:
 //!
 //! - [`shard`] has the path itself, and the **limit** that a lease, `close` and `fork` set on it.
 //! - [`clock`]'s `timer.rs` finds the **tick**, from a counter and an **anchor**.
@@ -16,6 +16,7 @@ pub(crate) mod coarse;
 mod copies;
 mod counters;
 mod decide;
+pub(crate) mod hint;
 mod monitor;
 mod node;
 pub(crate) mod policy;
@@ -25,6 +26,7 @@ pub(crate) mod shard;
 mod sharding;
 mod slow;
 mod table;
+mod view;
 pub(crate) mod word;
 
 use std::cell::Cell;
@@ -44,7 +46,7 @@ use self::counters::Counters;
 use self::decide::Rules;
 use self::policy::Policy;
 use self::shard::{Run, Shard};
-use self::table::View;
+use self::view::View;
 use self::word::Want;
 use crate::error::Error;
 use crate::os;

@@ -31,6 +31,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::clock::{Ruler, Source, Timer};
+use super::hint::cold_path;
 use super::word::{Scatter, Sequence, Want, Word};
 use crate::sync::AtomicU64;
 
@@ -60,7 +61,7 @@ pub(crate) struct Line {
     pub(super) ruler: Ruler,
 }
 
-// Past the generator's pointer to its shard, a call reads one pair of cache lines and the word.
+// Past the generator's `View`, a call reads one pair of cache lines and the word.
 const _: () = assert!(offset_of!(Shard, timer) + Timer::HOT_BYTES <= 128);
 
 /// IDs that a caller has taken, all of one tick.
@@ -84,6 +85,7 @@ impl Shard {
     pub(crate) fn tick(&self, source: &Source) -> u64 {
         let line = &self.line;
         self.timer.tick(source, &line.ruler, move || {
+            cold_path();
             line.sequence.is_dense(line.word.peek(), self.floor())
         })
     }
@@ -92,13 +94,29 @@ impl Shard {
     /// tick is safe to ask for.
     #[inline(always)]
     pub(crate) fn take(&self, tick: u64, want: Want) -> Option<Run> {
+        self.take_scattered(tick, want, |word, floor| {
+            let Some(scatter) = self.scatter else { return 0 };
+            cold_path();
+            scatter(self.line.sequence, tick, word, floor)
+        })
+    }
+
+    /// As [`take`](Self::take), for a caller that knows the [`Scatter`] and so can inline it.
+    #[inline(always)]
+    pub(crate) fn take_scattered(
+        &self,
+        tick: u64,
+        want: Want,
+        scatter: impl Fn(u64, u64) -> u64,
+    ) -> Option<Run> {
         let (line, sequence) = (&self.line, self.line.sequence);
         if tick >= self.limit() {
             return None;
         }
         let floor = self.floor();
-        let slots =
-            line.word.take(|word| sequence.slots_in(tick, word, want, floor, &self.scatter))?;
+        let slots = line.word.take(|word| {
+            sequence.slots_in(tick, word, want, floor, |floor| scatter(word, floor))
+        })?;
         if tick >= self.limit() {
             return None;
         }

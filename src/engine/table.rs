@@ -65,34 +65,3 @@ impl Table {
         Ok(())
     }
 }
-
-/// A table with a copy of its first pointer, which saves a call the trip to the table. The copy may
-/// be out of date: a replaced shard is as safe as any, and its limit soon sends a caller to the slow path.
-#[repr(C)]
-pub(super) struct View {
-    first: AtomicPtr<Shard>,
-    pub(super) table: Table,
-}
-
-impl View {
-    pub(super) fn new(table: Table) -> Self {
-        Self { first: AtomicPtr::new(ptr::from_ref(table.shard(0)).cast_mut()), table }
-    }
-
-    #[inline(always)]
-    pub(super) fn first(&self) -> &Shard {
-        // Acquire pairs with the Release in `refresh`, as in `Table::shard`.
-        let shard = self.first.load(Acquire);
-        // SAFETY: the shard came from `table`, which keeps it.
-        unsafe { shard.as_ref().unwrap_unchecked() }
-    }
-
-    pub(super) fn refresh(&self) -> &Shard {
-        let shard = self.table.shard(0);
-        if !ptr::eq(shard, self.first()) {
-            // Release: see `first`.
-            self.first.store(ptr::from_ref(shard).cast_mut(), Release);
-        }
-        shard
-    }
-}

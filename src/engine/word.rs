@@ -108,7 +108,7 @@ pub(crate) struct Sequence {
 
 impl Sequence {
     /// The next slots of `tick`, unless the word has passed it or too few are left. They start at or
-    /// above the `floor`, if so many fit there.
+    /// above the `floor`, if so many fit there, and in a new tick `scatter` slots higher.
     #[inline(always)]
     pub(super) fn slots_in(
         self,
@@ -116,14 +116,13 @@ impl Sequence {
         word: u64,
         want: Want,
         floor: u64,
-        scatter: &Option<Scatter>,
+        scatter: impl FnOnce(u64) -> u64,
     ) -> Option<Range<u64>> {
         let (first, highest) = (self.first_slot(tick), self.capacity - want.least);
         let floor = floor.min(highest);
-        let number = match (word.checked_sub(first), scatter) {
-            (Some(taken), _) => taken.max(floor),
-            (None, None) => floor,
-            (None, Some(scatter)) => floor + scatter(self, tick, word, floor).min(highest - floor),
+        let number = match word.checked_sub(first) {
+            Some(taken) => taken.max(floor),
+            None => floor + scatter(floor).min(highest - floor),
         };
         let left = self.capacity.saturating_sub(number);
         // A full tick carries the word into the next, as that tick's first slot.

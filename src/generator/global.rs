@@ -9,6 +9,7 @@ use std::thread::{self, ThreadId};
 
 use super::thread_handles::{self, Key};
 use super::{Generator, Sharded};
+use crate::engine::hint::cold_path;
 use crate::error::Error;
 use crate::process::append_only::AppendOnly;
 use crate::process::fork::{self, Origin};
@@ -36,10 +37,15 @@ use crate::value::scheme::Scheme;
 pub struct Global<G = Generator> {
     first: OnceLock<(Origin, G)>,
     /// `get` lends each generator for as long as `self` lives, so none is dropped before that.
-    of_children: AppendOnly<(Origin, G)>,
-    overrides: AppendOnly<(Scope, G)>,
+    later: AppendOnly<(Owner, G)>,
     /// Which of a thread's handles is this one's. Relaxed throughout: any is a correct one.
     index: AtomicUsize,
+}
+
+/// Whom a generator serves that is not the first.
+enum Owner {
+    Child(Origin),
+    Override(Scope),
 }
 
 /// Whom an override serves.
@@ -52,12 +58,7 @@ struct Scope {
 impl<G> Global<G> {
     /// An empty place.
     pub const fn new() -> Self {
-        Self {
-            first: OnceLock::new(),
-            of_children: AppendOnly::new(),
-            overrides: AppendOnly::new(),
-            index: AtomicUsize::new(0),
-        }
+        Self { first: OnceLock::new(), later: AppendOnly::new(), index: AtomicUsize::new(0) }
     }
 
     /// Puts `generator` in its place. In a forked child, that is the place of the parent's.
@@ -75,8 +76,8 @@ impl<G> Global<G> {
                 self.index.store(MADE.fetch_add(1, Relaxed), Relaxed);
                 Ok(&self.first.get_or_init(|| (here, generator)).1)
             }
-            Some((origin, _)) if *origin == here => Err(Error::AlreadyInitialized),
-            Some(_) => Ok(&self.of_children.push((here, generator), &latch).1),
+            Some((origin, _)) if origin == here => Err(Error::AlreadyInitialized),
+            Some(_) => Ok(&self.later.push((Owner::Child(here), generator), &latch).1),
         }
     }
 
@@ -89,29 +90,37 @@ impl<G> Global<G> {
     pub fn get(&self) -> Result<&G, Error> {
         match self.find() {
             Some(generator) => Ok(generator),
-            None => Err(Error::NotInitialized),
+            None => {
+                cold_path();
+                Err(Error::NotInitialized)
+            }
         }
     }
 
     #[inline(always)]
     fn find(&self) -> Option<&G> {
-        let overridden = if self.overrides.is_empty() { None } else { self.of_the_thread() };
-        overridden.or_else(|| Some(&self.of_the_process()?.1))
+        if self.later.is_empty() { Some(&self.first.get()?.1) } else { self.find_among_many() }
+    }
+
+    /// The thread's newest override, or else the process's generator.
+    #[cold]
+    #[inline(never)]
+    fn find_among_many(&self) -> Option<&G> {
+        let is_ours = |(owner, _): &&(Owner, G)| {
+            matches!(owner, Owner::Override(Scope { thread, is_on })
+                if is_on.load(Relaxed) && *thread == thread::current().id())
+        };
+        let overridden = self.later.iter().filter(is_ours).last().map(|(_, generator)| generator);
+        overridden.or_else(|| Some(self.of_the_process()?.1))
     }
 
     /// The generator of this process, or else of its nearest ancestor that set one.
-    #[inline(always)]
-    fn of_the_process(&self) -> Option<&(Origin, G)> {
-        if self.of_children.is_empty() { self.first.get() } else { self.of_children.iter().last() }
-    }
-
-    /// The thread's newest override.
-    #[cold]
-    #[inline(never)]
-    fn of_the_thread(&self) -> Option<&G> {
-        let is_ours =
-            |scope: &Scope| scope.is_on.load(Relaxed) && scope.thread == thread::current().id();
-        Some(&self.overrides.iter().filter(|(scope, _)| is_ours(scope)).last()?.1)
+    fn of_the_process(&self) -> Option<(Origin, &G)> {
+        let of_children = self.later.iter().filter_map(|(owner, generator)| match owner {
+            Owner::Child(origin) => Some((*origin, generator)),
+            Owner::Override(_) => None,
+        });
+        of_children.last().or(self.first.get().map(|(origin, generator)| (*origin, generator)))
     }
 
     /// For tests: this thread gets `generator` until the guard is dropped, whether or not there has
@@ -138,23 +147,23 @@ impl<G> Global<G> {
         let scope = Scope { thread: thread::current().id(), is_on: AtomicBool::new(true) };
         let latch = fork::hold()?;
         thread_handles::forget_all();
-        Ok(Override {
-            scope: &self.overrides.push((scope, generator), &latch).0,
-            stays_here: PhantomData,
-        })
+        let owner = &self.later.push((Owner::Override(scope), generator), &latch).0;
+        Ok(Override { owner, stays_here: PhantomData })
     }
 }
 
 /// Ends a [`Global::override_on_this_thread`] when it is dropped.
 #[must_use = "the override ends when this is dropped"]
 pub struct Override<'a> {
-    scope: &'a Scope,
+    owner: &'a Owner,
     stays_here: PhantomData<*const ()>,
 }
 
 impl Drop for Override<'_> {
     fn drop(&mut self) {
-        self.scope.is_on.store(false, Relaxed);
+        if let Owner::Override(scope) = self.owner {
+            scope.is_on.store(false, Relaxed);
+        }
         thread_handles::forget_all();
     }
 }

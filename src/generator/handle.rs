@@ -41,7 +41,7 @@ impl<'a> Handle<'a> {
     pub(super) fn next_if_held(&mut self) -> Option<u64> {
         let Self { at, last, step, tick, .. } = *self;
         let shard = self.shard?;
-        if at == last || shard.timer.tick_or_source() != tick || tick >= shard.limit() {
+        if at == last || shard.timer.held_tick() != tick || tick >= shard.limit() {
             return None;
         }
         self.at = at + step;

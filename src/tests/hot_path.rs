@@ -92,7 +92,7 @@ fn one_shard_with_a_window_serves_for_all_and_gives_the_reason() {
 }
 
 fn is_held(engine: &Engine) -> bool {
-    engine.first_shard().timer.tick_or_source() < engine.sharding.tick_limit()
+    engine.first_shard().timer.held_tick() < engine.sharding.tick_limit()
 }
 
 fn wait_until_let_go(engine: &Engine) {

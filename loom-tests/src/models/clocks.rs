@@ -101,7 +101,7 @@ fn held() -> (Generator<NineBits>, impl Fn(Duration)) {
     drop(ids.reserve(256).unwrap());
     pass(TICK / 2);
     ids.try_next_id().unwrap();
-    assert_eq!(ids.engine.shard(0).timer.tick_or_source(), 6);
+    assert_eq!(ids.engine.shard(0).timer.held_tick(), 6);
     (ids, pass)
 }
 
@@ -128,7 +128,7 @@ fn a_handle_on_the_coarse_clock_lets_go_of_an_old_tick() {
         let mut local = ids.local();
         (0..4).for_each(|_| _ = local.try_next_id());
         pass(TICK);
-        while ids.engine.shard(0).timer.tick_or_source() == 6 {
+        while ids.engine.shard(0).timer.held_tick() == 6 {
             loom::thread::yield_now();
         }
         show(&local.try_next_id())

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::by_hand::{Machine, Parts};
+use crate::engine::Table;
 use crate::engine::clock::Wall;
 use crate::fleet::lease::Lease;
 use crate::fleet::lease::keeper::Keeper;
@@ -106,7 +107,7 @@ fn lost_and_taken_back() {
 fn a_new_limit_comes_with_the_words_move() {
     explore(3, &["0", "200"], || {
         let node = Parts::of(OneBit::LAYOUT).sharding().leased_node(0).unwrap();
-        let table = crate::engine::Table::new(vec![Arc::clone(&node)]);
+        let table = Table::new(vec![Arc::clone(&node)]);
         let engine = Arc::new(Parts::of(OneBit::LAYOUT).on_table(table, Wall::Manual(clock())));
         let keeper = beside(&node, |node| node.grant(108..200));
         let caller = beside(&engine, |engine| {
@@ -115,6 +116,36 @@ fn a_new_limit_comes_with_the_words_move() {
             limit
         });
         (keeper(), caller()).1.to_string()
+    });
+}
+
+/// Two callers find their node id replaced, and both refresh the view, while a third process holds the
+/// old node id. Whichever addresses they mix, an ID has the word, bits and limit of one shard.
+#[test]
+fn two_callers_refresh_the_view_beside_a_new_node_id() {
+    let expected = &[
+        "107.0@1 | 107.1@1 | 107.0",
+        "107.1@1 | 107.0@1 | 107.0",
+        "107.0@1 | expired | 107.0",
+        "expired | 107.0@1 | 107.0",
+        "expired | expired | 107.0",
+    ];
+    explore(2, expected, || {
+        let (parts, clock) = (Parts::of(OneBit::LAYOUT), clock());
+        let node = |id, window| {
+            parts.sharding().leased_node(id).inspect(|node| node.grant(window)).unwrap()
+        };
+        let on =
+            |table| Generator::<OneBit>::on(parts.on_table(table, Wall::Manual(clock.clone())));
+        let table = Table::new(vec![node(0, 0..END)]);
+        let ids = Arc::new(on(table.clone()));
+        clock.advance((END as u32 - 5) * TICK);
+        let theirs = on(Table::new(vec![node(0, END..200)])).try_next_id();
+        let (new, callers) =
+            (node(1, END..200), [(); 2].map(|()| beside(&ids, Generator::try_next_id)));
+        table.replace(0, &new).unwrap();
+        let [first, second] = callers.map(|caller| caller());
+        unique(&[&[first], &[second], &[theirs]])
     });
 }
 
@@ -138,7 +169,7 @@ fn closed_under_a_caller() {
 fn a_new_shard_is_whole_when_a_caller_finds_it() {
     explore(3, &["5.0", "5.0@1"], || {
         let parts = Parts::of(OneBit::LAYOUT);
-        let table = crate::engine::Table::new(vec![parts.sharding().unleased_node(0).unwrap()]);
+        let table = Table::new(vec![parts.sharding().unleased_node(0).unwrap()]);
         let ids = parts.on_table(table.clone(), Wall::Manual(clock()));
         let ids = Arc::new(Generator::<OneBit>::on(ids));
         let keeper = beside(&ids, move |ids| {

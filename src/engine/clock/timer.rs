@@ -29,9 +29,8 @@ use crate::os;
 use crate::process::restore;
 use crate::sync::AtomicU64;
 
-/// What `tick_or_source` holds, unless it is a tick.
-const BY_THE_TSC: u64 = u64::MAX;
-const BY_THE_SOURCE: u64 = u64::MAX - 1;
+/// In place of a tick, when the coarse clock holds none.
+const NOT_HELD: u64 = u64::MAX;
 /// In place of a tick, when only the slow path can say. Every limit forbids it.
 const NO_TICK: u64 = u64::MAX;
 /// An expiry that lies too far ahead to be believed.
@@ -40,9 +39,9 @@ const NO_ANCHOR: u64 = u64::MAX;
 /// Times here are in the [`Ruler`]'s units, which are fractions of a tick.
 #[repr(C)]
 pub(crate) struct Timer {
-    /// A tick that the coarse clock has cached, or a sentinel that selects the clock. Relaxed
-    /// throughout: a stale value is a tick that has just ended, or costs a reading of the clock.
-    tick_or_source: AtomicU64,
+    /// The tick that the coarse clock has cached. Relaxed throughout: a stale value is a tick that
+    /// has just ended, or costs a reading of the clock.
+    held_tick: AtomicU64,
     expires: AtomicU64,
     offset: AtomicU64,
     pace: Pace,
@@ -54,17 +53,17 @@ impl Timer {
     pub(crate) const HOT_BYTES: usize = offset_of!(Self, anchored_at);
 
     pub(crate) fn new(pace: Pace) -> Self {
-        let [tick_or_source, expires, offset, anchored_at] =
-            [Self::usual_source(&pace), NO_ANCHOR, 0, 0].map(AtomicU64::new);
-        Self { tick_or_source, expires, offset, pace, anchored_at }
+        let [held_tick, expires, offset, anchored_at] =
+            [NOT_HELD, NO_ANCHOR, 0, 0].map(AtomicU64::new);
+        Self { held_tick, expires, offset, pace, anchored_at }
     }
 
     /// The present tick. On the coarse clock, a shard that `is_busy` anchors on the slow path.
     #[inline(always)]
     pub(crate) fn tick(&self, source: &Source, ruler: &Ruler, is_busy: impl Fn() -> bool) -> u64 {
-        match self.tick_or_source() {
-            BY_THE_TSC => self.tick_by(tsc, os::wall_time, ruler, is_busy),
-            BY_THE_SOURCE => self.tick_by_the_source(source, ruler, is_busy),
+        match self.held_tick() {
+            NOT_HELD if self.pace.is_builtin => self.tick_by(tsc, os::wall_time, ruler, is_busy),
+            NOT_HELD => self.tick_by_the_source(source, ruler, is_busy),
             tick => tick,
         }
     }
@@ -168,12 +167,8 @@ impl Timer {
 
     /// The tick that the coarse clock holds, or else a number above every tick.
     #[inline(always)]
-    pub(crate) fn tick_or_source(&self) -> u64 {
-        self.tick_or_source.load(Relaxed)
-    }
-
-    fn usual_source(pace: &Pace) -> u64 {
-        if pace.is_builtin { BY_THE_TSC } else { BY_THE_SOURCE }
+    pub(crate) fn held_tick(&self) -> u64 {
+        self.held_tick.load(Relaxed)
     }
 }
 
@@ -181,21 +176,21 @@ impl Timer {
 impl Timer {
     /// Has callers take `tick` for the present one, and read no clock.
     pub(crate) fn hold(&self, tick: u64) {
-        self.tick_or_source.store(tick, Relaxed);
+        self.held_tick.store(tick, Relaxed);
     }
 
     pub(crate) fn let_go(&self) {
-        if self.tick_or_source() < BY_THE_SOURCE {
-            self.tick_or_source.store(Self::usual_source(&self.pace), Relaxed);
+        if self.held_tick() != NOT_HELD {
+            self.held_tick.store(NOT_HELD, Relaxed);
         }
     }
 
     /// Lets go of a held tick that the counter no longer vouches for. Tells whether one was held.
     pub(crate) fn watch(&self, source: &Source) -> bool {
-        let (held, time) = (self.tick_or_source(), self.estimate(self.pace.units(source.count())));
+        let (held, time) = (self.held_tick(), self.estimate(self.pace.units(source.count())));
         if time.map(|time| time >> self.pace.fraction) != Some(held) {
             self.let_go();
         }
-        held < BY_THE_SOURCE
+        held != NOT_HELD
     }
 }

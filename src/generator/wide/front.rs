@@ -28,7 +28,7 @@ macro_rules! front {
         /// # Errors
         ///
         /// If the OS gives no random bits, or the clock is past the year 4199.
-        #[inline]
+        #[inline(always)]
         pub fn next_id() -> Result<$Id, Error> {
             Slots::shared()?.draw().map(assemble)
         }

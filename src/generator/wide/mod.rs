@@ -19,7 +19,7 @@ use std::time::{Duration, SystemTime};
 use self::afresh::Afresh;
 use crate::engine::clock::{Clock, Source};
 use crate::engine::policy::{Policy, Rollback};
-use crate::engine::word::{Sequence, Want};
+use crate::engine::word::Want;
 use crate::engine::{Engine, Sharding, Sharing, Table};
 use crate::error::Error;
 use crate::process::fork;
@@ -46,6 +46,12 @@ impl Draw {
     }
 }
 
+/// Where a millisecond's counter starts: at random, within its first quarter.
+#[inline(always)]
+fn first_count() -> u64 {
+    random::for_a_counter() % (1 << (COUNTER_BITS - 2))
+}
+
 struct Slots {
     engine: Engine,
     afresh: Afresh,
@@ -57,10 +63,9 @@ impl Slots {
         let layout = Layout::new(&fields, Duration::from_millis(1), 0)?;
         let rollback = Rollback::CarryOn { max_gap: max_lead };
         let source = Source::start(&clock, &layout)?;
-        let at_random =
-            |sequence: Sequence, _, _, _| random::for_a_counter() % (sequence.capacity / 4);
         let (sharing, pace) = (Sharing::Copied, source.pace);
-        let sharding = Sharding { layout, bits: 0, sharing, pace, scatter: Some(at_random) };
+        let sharding =
+            Sharding { layout, bits: 0, sharing, pace, scatter: Some(|_, _, _, _| first_count()) };
         let table = Table::new(vec![sharding.unleased_node(0)?]);
         let policy = Policy::new(&layout, None, rollback);
         let engine = Engine::new(sharding, source, policy, table, 1, None)?;
@@ -90,7 +95,9 @@ impl Slots {
 
     #[inline(always)]
     fn draw(&self) -> Result<Draw, Error> {
-        match self.engine.next(Want::ONE) {
+        let shard = self.engine.first_shard();
+        match shard.take_scattered(shard.tick(&self.engine.source), Want::ONE, |_, _| first_count())
+        {
             Some(run) => Ok(Draw::new(run.first, random::next(run.first >> COUNTER_BITS)?)),
             None => self.draw_slowly(),
         }
@@ -144,8 +151,7 @@ impl<'a> Counting<'a> {
 
     #[inline(always)]
     fn next(&mut self, assemble: fn(Draw) -> u128) -> Result<u128, Error> {
-        let is_held =
-            self.slots.engine.first_shard().timer.tick_or_source() == (self.last >> 80) as u64;
+        let is_held = self.slots.engine.first_shard().timer.held_tick() == (self.last >> 80) as u64;
         let copies = fork::copies();
         if is_held && copies == self.copies && self.last as u8 != u8::MAX {
             self.last += 1;

@@ -20,23 +20,48 @@ const JUMP_MS: u64 = 100;
 
 struct Stream(Option<Seeded>);
 
+/// What a call reads comes first.
+#[repr(C, align(64))]
 struct Seeded {
-    bits: ChaCha12Rng,
     /// [`fork::copies`] when it was seeded.
     copies: u64,
     drawn_at_ms: u64,
+    /// How many of `ready` are not drawn yet.
+    left: usize,
+    /// A draw is inlined and takes from here, since the cipher's own would cost a rare caller another
+    /// page of code.
+    ready: [u64; 32],
+    cipher: ChaCha12Rng,
+}
+
+impl Seeded {
+    #[inline(always)]
+    fn draw(&mut self) -> u64 {
+        if self.left == 0 {
+            self.refill();
+        }
+        self.left -= 1;
+        self.ready[self.left % self.ready.len()]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&mut self) {
+        self.ready.fill_with(|| self.cipher.next_u64());
+        self.left = self.ready.len();
+    }
 }
 
 impl Stream {
     /// The stream, unless it must be seeded anew for a caller whose clock shows `now_ms`.
     #[inline(always)]
-    fn if_fresh(&mut self, now_ms: u64) -> Option<&mut ChaCha12Rng> {
-        let Seeded { bits, copies, drawn_at_ms } = self.0.as_mut()?;
-        if *copies != fork::copies() || now_ms.wrapping_sub(*drawn_at_ms) >= JUMP_MS {
+    fn if_fresh(&mut self, now_ms: u64) -> Option<&mut Seeded> {
+        let seeded = self.0.as_mut()?;
+        if seeded.copies != fork::copies() || now_ms.wrapping_sub(seeded.drawn_at_ms) >= JUMP_MS {
             return None;
         }
-        *drawn_at_ms = now_ms;
-        Some(bits)
+        seeded.drawn_at_ms = now_ms;
+        Some(seeded)
     }
 
     fn reseed(&mut self, now_ms: u64) -> Result<u64, Error> {
@@ -44,20 +69,14 @@ impl Stream {
         let (mut seed, copies) = ([0; 32], fork::copies());
         getrandom::fill(&mut seed)
             .map_err(|_| Error::System { action: "get random bits", kind: io::ErrorKind::Other })?;
-        let mut bits = ChaCha12Rng::from_seed(seed);
+        let mut cipher = ChaCha12Rng::from_seed(seed);
         if !os::IS_BARE {
             // The copies of a VM may share the kernel's random state, but hardly the nanosecond.
-            bits.set_stream(os::wall_time().as_nanos() as u64);
+            cipher.set_stream(os::wall_time().as_nanos() as u64);
         }
-        Ok(draw(&mut self.0.insert(Seeded { bits, copies, drawn_at_ms: now_ms }).bits))
+        let seeded = Seeded { copies, drawn_at_ms: now_ms, left: 0, ready: [0; 32], cipher };
+        Ok(self.0.insert(seeded).draw())
     }
-}
-
-/// There is one copy of this, which seeding has run already. A copy in the caller would take a page
-/// fault at its first refill, in the middle of some later request.
-#[inline(never)]
-fn draw(stream: &mut ChaCha12Rng) -> u64 {
-    stream.next_u64()
 }
 
 thread_local! {
@@ -69,7 +88,7 @@ thread_local! {
 /// This thread's next bits, for a caller whose clock shows `now_ms`.
 #[inline(always)]
 pub(super) fn next(now_ms: u64) -> Result<u64, Error> {
-    match STREAM.with(|stream| stream.try_borrow_mut().ok()?.if_fresh(now_ms).map(draw)) {
+    match STREAM.with(|stream| stream.try_borrow_mut().ok()?.if_fresh(now_ms).map(Seeded::draw)) {
         Some(bits) => Ok(bits),
         None => reseed(now_ms),
     }
@@ -86,6 +105,7 @@ fn reseed(now_ms: u64) -> Result<u64, Error> {
 }
 
 /// Bits for where a counter starts, which need not differ between copies.
+#[inline(always)]
 pub(super) fn for_a_counter() -> u64 {
     let last_time = STREAM.with(|stream| Some(stream.try_borrow().ok()?.0.as_ref()?.drawn_at_ms));
     next(last_time.unwrap_or_default()).unwrap_or_default()
