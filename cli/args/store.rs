@@ -81,7 +81,7 @@ impl ChosenStore {
     /// A generator with a lease on this store. A given node id needs none on one machine, where
     /// processes share its word, so it has one only if a store or a lease's setting asks for that.
     pub fn builder(&self, config: &Config) -> Outcome<Builder<Dynamic>> {
-        let is_alone = matches!(self.kind, StoreKind::DefaultFolder(_)) && config.node()?.is_some();
+        let is_alone = self.is_default() && config.node()?.is_some();
         if is_alone
             && rimeid::machine_folder()?.is_some()
             && let Ok(builder) = config.builder()
@@ -99,6 +99,11 @@ impl ChosenStore {
                 folder.display()
             ));
         }
+    }
+
+    /// Whether no store was named.
+    pub fn is_default(&self) -> bool {
+        matches!(self.kind, StoreKind::DefaultFolder(_))
     }
 
     /// For IDs that are meant to join those of a fleet, which the default folder knows nothing of.

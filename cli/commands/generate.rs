@@ -44,8 +44,8 @@ Examples:
   rimeid gen --kind ulid --at 2019-05-01T12:00:00Z
   rimeid gen --kind ticket --store postgres://app@db/orders
 
-The node id is reserved in the store, given or not, so no two runs on one store repeat an ID. If
-IDs may have repeated all the same, it stops with status 1.")]
+No two runs on one machine, or on one store, repeat an ID. If IDs may have repeated all the same,
+it stops with status 1.")]
 pub struct Args {
     /// How many
     #[arg(short = 'n', long, default_value_t = 1)]

@@ -82,6 +82,13 @@ async fn serve(args: &Args, stop: &Notify) -> Outcome {
     let listener = Listener::bind(&args.listen).await?;
     let address = listener.address()?;
     if !listener.is_local() {
+        // Two containers would each pick from a default folder of their own.
+        if chosen.is_default() && config.node()?.is_none() {
+            return Err(Failure::usage(
+                "beyond loopback, a server needs a node id that no other machine picks; give all \
+                 of them one --store or RIMEID_STORE, or each its own --node",
+            ));
+        }
         let more = if parser.keys.is_ok() { " and can unmask any" } else { "" };
         output::warn(format!(
             "this is not a loopback address, and whoever can reach it gets IDs{more}"

@@ -135,7 +135,14 @@ impl Keeper {
             self.admit()?;
         }
         let began = self.claimer.clock.moment();
-        let jump = self.claimer.clock.check(&self.claimer.records.space)?;
+        let jump = match self.claimer.clock.check(&self.claimer.records.space) {
+            // The wrong clock may be the store's, which must not stop a whole fleet. So what is held
+            // is renewed by the monotonic clock. Only the quarantine's proof needs clocks that agree.
+            Err(skew @ Error::ClockSkew { .. }) if self.claimer.quarantine.is_none() => {
+                return self.extend().and(Err(skew));
+            }
+            checked => checked?,
+        };
         if self.check_quarantine().is_err() {
             self.watch.quarantine.publish(&mut self.claimer)?;
         }

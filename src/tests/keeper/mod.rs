@@ -41,6 +41,8 @@ struct Stage {
     records: Memory,
     wall: ManualClock,
     steady: ManualClock,
+    /// What the store's clock shows, if that is not the process's time.
+    wrong_time: Mutex<Option<SystemTime>>,
     script: Mutex<Script>,
     requests: Mutex<Vec<String>>,
     lose_next_answer: AtomicBool,
@@ -52,6 +54,7 @@ impl Stage {
             records: Memory::new(),
             wall: manual_clock(),
             steady: manual_clock(),
+            wrong_time: Mutex::default(),
             script: Mutex::new(Box::new(|_, _| Ok(()))),
             requests: Mutex::default(),
             lose_next_answer: AtomicBool::new(false),
@@ -168,7 +171,7 @@ impl Store for Stage {
     }
 
     fn now(&self) -> Result<Option<SystemTime>, StoreError> {
-        let now = self.wall.now();
+        let now = self.wrong_time.lock().unwrap().unwrap_or(self.wall.now());
         self.hear("now".into()).map(|()| Some(now))
     }
 

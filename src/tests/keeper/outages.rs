@@ -235,3 +235,31 @@ fn a_clock_that_is_ahead_for_a_moment_stops_ids_for_that_moment() {
     stage.wall.rewind(ms(3600 * SECOND));
     assert_eq!(run_for(&stage, &mut process, 60 * SECOND), None);
 }
+
+#[test]
+fn a_store_whose_clock_goes_wrong_stops_no_holder() {
+    let hour = ms(3600 * SECOND);
+    for wrong in [manual_clock().now() - hour, manual_clock().now() + 2 * hour] {
+        let stage = Stage::new();
+        let mut process = stage.start_with(&usual(&stage), Some(7)).unwrap();
+        *stage.wrong_time.lock().unwrap() = Some(wrong);
+        assert_eq!(run_for(&stage, &mut process, 600 * SECOND), None);
+        assert!(matches!(process.0.renew(), Err(Error::ClockSkew { .. })));
+        assert!(matches!(stage.start_with(&usual(&stage), None), Err(Error::ClockSkew { .. })));
+    }
+}
+
+#[test]
+fn a_holder_whose_own_clock_jumps_away_from_the_stores_reserves_none_of_the_jump() {
+    let stage = Stage::new();
+    let mut process = stage.start_with(&usual(&stage), Some(7)).unwrap();
+    stage.wall.advance(ms(3600 * SECOND));
+    for _ in 0..30 {
+        stage.pass(2000);
+        *stage.wrong_time.lock().unwrap() = Some(stage.steady.now());
+        assert!(process.0.renew().is_err() && issue(&process).is_err());
+    }
+    assert!(process.0.findings().grace_end.max(process.1.shard(0).limit()) < NOW + 80 * SECOND);
+    stage.wall.rewind(ms(3600 * SECOND));
+    issue(&process).unwrap();
+}

@@ -36,6 +36,15 @@ fn a_bad_setting_is_a_mistake_in_the_arguments() {
 }
 
 #[test]
+fn a_server_for_other_machines_picks_no_node_id_from_the_default_folder() {
+    let mut command = Command::new(RIMEID);
+    command.args(["serve", "--listen", "0.0.0.0:0"]).env_remove("RIMEID_STORE");
+    let output = command.output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(2) && said.contains("--store or RIMEID_STORE"), "{said}");
+}
+
+#[test]
 fn a_unix_socket_replaces_only_a_dead_one_and_is_removed_at_the_end() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("socket");

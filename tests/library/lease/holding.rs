@@ -140,12 +140,12 @@ fn a_clock_far_from_the_stores_is_refused_before_it_reserves() {
     assert_says(build(&ManualClock::new(at(T - 9000))), "9.0s behind the store's");
     assert_eq!(reserved_until(&lease), []);
 
+    // Once it runs, it is the store's clock that stands still.
     let clock = ManualClock::new(at(T + 2000));
     let ids = build(&clock).unwrap();
     clock.advance(ms(3_600_000));
-    assert!(matches!(ids.next_id(), Err(Error::LeaseExpired { .. })));
-    assert!(matches!(ids.health().problem, Some(Error::ClockSkew { .. })));
-    assert_eq!(reserved_until(&lease), [(0, at(T + 2102), false)]);
+    eventually("it went on", || ids.next_id().is_ok());
+    eventually("it said so", || matches!(ids.health().problem, Some(Error::ClockSkew { .. })));
 }
 
 #[test]
