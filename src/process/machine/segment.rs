@@ -9,7 +9,6 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -159,12 +158,14 @@ impl Segment {
         self.nth_line(count + index)
     }
 
-    /// The last tick that its words have used, in Unix nanoseconds.
-    pub(super) fn last_tick(&self) -> Range<u128> {
+    /// How far the last tick that its words have used is from `now`, on either side. It is 0 all
+    /// through that tick, however long.
+    pub(super) fn distance_from(&self, now: Duration) -> u128 {
         let tick = u128::from(self.header(TICK_NANOS));
         let epoch = u128::from(self.header(EPOCH_MS)) * 1_000_000;
         let end = (u128::from(self.ticks_used()) * tick).saturating_add(epoch);
-        end.saturating_sub(tick).max(epoch)..end
+        let now = now.as_nanos();
+        now.abs_diff(now.clamp(end.saturating_sub(tick).max(epoch), end))
     }
 
     /// Starts the words of another count after the last tick that the present ones have used.

@@ -1,11 +1,9 @@
 //! Keeping the folder small, though a test suite may make a new layout in every run.
 
 use std::fs::{self, File};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use super::Segment;
 use crate::os;
@@ -15,8 +13,6 @@ use crate::process::fork;
 const MOST: usize = 2048;
 /// How many are removed beyond that, and how many one process makes between two looks.
 const BATCH: usize = 256;
-/// No clock is expected to go back farther than this.
-const LONG_PAST: Duration = Duration::from_secs(86_400);
 
 /// Looks at the folder when this process makes its first segment, and now and then afterwards.
 pub(super) fn now_and_then(folder: &Path, newest: &Path) {
@@ -27,7 +23,7 @@ pub(super) fn now_and_then(folder: &Path, newest: &Path) {
     }
 }
 
-/// Of the segments that nobody uses, removes those that are least likely to be needed again.
+/// Of the segments that nobody uses, removes those whose last tick is farthest from the present.
 fn sweep(folder: &Path, newest: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let paths: Vec<_> = entries.map(|entry| entry.path()).filter(|it| it != newest).collect();
@@ -37,7 +33,7 @@ fn sweep(folder: &Path, newest: &Path) {
     let (now, excess) = (os::wall_time(), paths.len() - (MOST - BATCH));
     let open = |path: &Path| File::options().read(true).write(true).open(path).ok();
     let judge = |file: &File| {
-        staleness(Segment::map(file).ok().flatten().map_or(0..0, |it| it.last_tick()), now)
+        Segment::map(file).ok().flatten().map_or(u128::MAX, |it| it.distance_from(now))
     };
     let mut ranked: Vec<_> = paths.iter().filter_map(|it| Some((judge(&open(it)?), it))).collect();
     ranked.sort();
@@ -48,12 +44,4 @@ fn sweep(folder: &Path, newest: &Path) {
         (!os::is_removed(&file).ok()? && judge(&file) == rank).then(|| fs::remove_file(path))
     };
     ranked.into_iter().rev().filter_map(remove).take(excess).for_each(drop);
-}
-
-/// A word that is long past guards nothing, so those go first. Any other may still prevent a
-/// duplicate, and is kept the longer the nearer its tick is to the present.
-fn staleness(last_tick: Range<u128>, now: Duration) -> (bool, u128) {
-    let past = now.as_nanos().saturating_sub(last_tick.end);
-    let ahead = last_tick.start.saturating_sub(now.as_nanos());
-    (past > LONG_PAST.as_nanos(), past.max(ahead))
 }

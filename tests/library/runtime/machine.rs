@@ -30,11 +30,6 @@ fn file(node: u64) -> PathBuf {
     rimeid::machine_folder().unwrap().unwrap().join(format!("{machine}@{shape}.{node}"))
 }
 
-fn set_far_ahead(node: u64) {
-    let (_user, ahead) = (on(node).build().unwrap(), (200_u64 << 12).to_ne_bytes());
-    File::options().write(true).open(file(node)).unwrap().write_all_at(&ahead, 128).unwrap();
-}
-
 #[test]
 fn a_process_goes_on_where_another_has_ended() {
     in_own_process(
@@ -104,7 +99,9 @@ fn a_word_that_is_far_ahead_is_passed_over_by_a_lease_and_else_explained() {
     in_own_process(
         |_| {},
         || {
-            set_far_ahead(0);
+            // Unless somebody uses it, another test's sweep may remove it.
+            let (_user, ahead) = (on(0).build().unwrap(), (200_u64 << 12).to_ne_bytes());
+            File::options().write(true).open(file(0)).unwrap().write_all_at(&ahead, 128).unwrap();
             assert_says(
                 on(0).build().unwrap().next_id(),
                 "stop whatever uses the node id, and delete /",
@@ -127,9 +124,8 @@ fn a_new_layout_for_each_run_neither_fills_the_memory_nor_costs_a_word_that_is_n
         || {
             let (running, folder) =
                 (on(1).build().unwrap(), rimeid::machine_folder().unwrap().unwrap());
-            // Nobody holds these two: one is in the present tick, and one far ahead.
+            // Nobody holds this one, but its tick is the present one.
             assert_eq!(number(&on(2).build().unwrap()), 0);
-            set_far_ahead(3);
             for epoch in 0..3000 {
                 let layout = Layout::DEFAULT.with_epoch_ms(1_751_760_000_000 - epoch).unwrap();
                 Generator::builder().layout(layout).node(0).build().unwrap();
@@ -137,7 +133,6 @@ fn a_new_layout_for_each_run_neither_fills_the_memory_nor_costs_a_word_that_is_n
             assert!(fs::read_dir(folder).unwrap().count() < 2500);
             assert_eq!([number(&running), number(&on(1).build().unwrap())], [0, 1]);
             assert_eq!(number(&on(2).build().unwrap()), 1);
-            assert_says(on(3).build().unwrap().next_id(), "stop whatever uses the node id");
         },
     );
 }
