@@ -1,4 +1,4 @@
-//! Processes in Rust, C and Python, and the command, on one node id with no store.
+//! Processes in Rust, C, Python, Java and Node.js, and the command, on one node id with no store.
 //!
 //! `.ci/bindings` builds the programs. Each prints IDs, and ends if a call fails.
 #![cfg(target_os = "linux")]
@@ -65,10 +65,16 @@ impl Drop for Service {
     }
 }
 
-/// Runs all four until each has issued enough, kills them, and gives their IDs.
+/// Runs all the programs until each has issued enough, kills them, and gives their IDs.
 fn round(folder: &Path, clock: &Path, set_up: fn(&mut Command)) -> Vec<u64> {
-    let programs: [&[&str]; 4] =
-        [&["draw-rust"], &["draw-c"], &["draw-python"], &["command", "gen", "-n", "100"]];
+    let programs: [&[&str]; 6] = [
+        &["draw-rust"],
+        &["draw-c"],
+        &["draw-python"],
+        &["draw-java"],
+        &["draw-node"],
+        &["command", "gen", "-n", "100"],
+    ];
     let mut services = programs.map(|words| Service::new(words, folder, clock));
     services.iter_mut().for_each(|service| set_up(&mut service.command));
     wait_until("each program has issued enough IDs", || {
@@ -85,7 +91,7 @@ fn repeats(ids: &[u64]) -> usize {
 
 #[test]
 #[ignore = "needs libfaketime, and .ci/bindings"]
-fn four_languages_are_killed_and_restarted_behind_the_clock_and_repeat_nothing() {
+fn every_language_is_killed_and_restarted_behind_the_clock_and_repeats_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let clock = folder.path().join("clock");
     let mut ids = Vec::new();

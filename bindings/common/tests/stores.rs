@@ -1,7 +1,7 @@
-//! Both bindings on every kind of server, in one ID space with Rust and SQL.
+//! Every binding on every kind of server, in one ID space with Rust and SQL.
 //!
-//! `.ci/bindings` builds a program of each. It reads the environment, forks, prints one ID from each of its
-//! two processes, and closes nothing.
+//! `.ci/bindings` builds a program of each. It reads the environment, takes two leases, prints one ID under
+//! each, and closes nothing. C and Python take the second lease by forking.
 #![cfg(all(unix, feature = "remote-stores"))]
 
 use std::collections::BTreeSet;
@@ -12,13 +12,13 @@ use rimeid_servers::{Etcd, Kubernetes, MariaDb, Postgres, Redis, away_from_clust
 
 const PROGRAMS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/programs");
 
-fn is_shared_with_both_bindings(url: &str) {
+fn is_shared_with_every_binding(url: &str) {
     let lease = Lease::new(store::open(url).unwrap());
     // This is how `rimeid sql` gets a node id for a database.
     let of_sql = lease.reserve_free_node(&Layout::DEFAULT).unwrap();
     let ours = Generator::builder().lease(lease.clone()).build().unwrap();
     let fingerprint = ours.health().fingerprint.unwrap().to_string();
-    for language in ["c", "python"] {
+    for language in ["c", "python", "java", "node"] {
         let mut program = Command::new(format!("{PROGRAMS}/{language}"));
         program.env_clear().env("RIMEID_STORE", url).env("RIMEID_EXPECT", &fingerprint);
         let output = program.env("RIMEID_WINDOW", "5m").output().unwrap();
@@ -39,30 +39,30 @@ fn is_shared_with_both_bindings(url: &str) {
 #[test]
 #[ignore = "needs PostgreSQL, and .ci/bindings"]
 fn postgres() {
-    is_shared_with_both_bindings(&Postgres::start(None).url());
+    is_shared_with_every_binding(&Postgres::start(None).url());
 }
 
 #[test]
 #[ignore = "needs MariaDB, and .ci/bindings"]
 fn mysql() {
-    is_shared_with_both_bindings(&MariaDb::start().url());
+    is_shared_with_every_binding(&MariaDb::start().url());
 }
 
 #[test]
 #[ignore = "needs Redis, and .ci/bindings"]
 fn redis() {
-    is_shared_with_both_bindings(&Redis::start().url());
+    is_shared_with_every_binding(&Redis::start().url());
 }
 
 #[test]
 #[ignore = "needs etcd, and .ci/bindings"]
 fn etcd() {
     let etcd = Etcd::start(1, None);
-    is_shared_with_both_bindings(&format!("etcd://{}", etcd.endpoints()));
+    is_shared_with_every_binding(&format!("etcd://{}", etcd.endpoints()));
 }
 
 #[test]
 #[ignore = "needs kube-apiserver, and .ci/bindings"]
 fn kubernetes() {
-    away_from_clusters(|| is_shared_with_both_bindings(&Kubernetes::start().url()));
+    away_from_clusters(|| is_shared_with_every_binding(&Kubernetes::start().url()));
 }
