@@ -49,8 +49,15 @@ final class Proxy implements AutoCloseable {
         }
         Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
         sockets.addAll(List.of(client, server));
-        start(() -> client.getInputStream().transferTo(server.getOutputStream()));
-        start(() -> server.getInputStream().transferTo(client.getOutputStream()));
+        start(() -> forward(client, server));
+        start(() -> forward(server, client));
+    }
+
+    /** Passes a close on too, or each request that timed out would keep one of the server's connections. */
+    private static void forward(Socket from, Socket to) throws IOException {
+        try (to) {
+            from.getInputStream().transferTo(to.getOutputStream());
+        }
     }
 
     private static void start(Work work) {
