@@ -4,6 +4,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.CompilerControl;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
@@ -21,12 +22,13 @@ import org.openjdk.jmh.annotations.Warmup;
 @BenchmarkMode(Mode.SampleTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Fork(1)
-@Warmup(iterations = 3, time = 1)
-@Measurement(iterations = 4, time = 1)
+@Warmup(iterations = 2, time = 1)
+@Measurement(iterations = 3, time = 1)
 public class Calls {
     private static final int BURST = 1000;
 
-    @Param({"rimeid", "MyBatis-Plus", "Hutool", "tsid-creator", "CosId"})
+    /** The floor is an empty call, which shows the time and the allocation that are JMH's own. */
+    @Param({"floor", "rimeid", "rimeid, coarse", "MyBatis-Plus", "Hutool", "tsid-creator", "CosId"})
     public String contender;
 
     private LongSupplier ids;
@@ -53,8 +55,14 @@ public class Calls {
     public long nextId(FreshTick tick) {
         long sum = 0;
         for (int n = 0; n < BURST; n++) {
-            sum += ids.getAsLong();
+            sum += call();
         }
         return sum;
+    }
+
+    /** Inlined, neighboring calls would share one acquisition of a peer's lock, which separate requests cannot. */
+    @CompilerControl(CompilerControl.Mode.DONT_INLINE)
+    private long call() {
+        return ids.getAsLong();
     }
 }

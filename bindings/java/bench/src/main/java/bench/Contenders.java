@@ -15,6 +15,7 @@ final class Contenders {
         return switch (name) {
             case "floor" -> () -> 0;
             case "rimeid" -> Generator.builder().node(node).open()::nextId;
+            case "rimeid, coarse" -> Generator.open("clock=coarse node=" + node)::nextId;
             case "MyBatis-Plus" -> new Sequence(node % 32, node / 32)::nextId;
             case "Hutool" -> new Snowflake(node % 32, node / 32)::nextId;
             case "CosId" -> new MillisecondSnowflakeId(node)::generate;
