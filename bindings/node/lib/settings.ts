@@ -41,6 +41,8 @@ export interface Settings extends LayoutSettings {
   expect?: string;
   /** The name of a clock, such as `anchored`, or a clock for tests. */
   clock?: string | ManualClock;
+  /** How to wait for the next tick when this one is full. The default is `sleep`. */
+  wait?: "sleep" | "spin";
   /** Whether to vary the first sequence number of a tick, so that `id % n` is even. */
   spread?: boolean;
   /** The highest ID that exists already. Opening fails unless new IDs will sort above it. */

@@ -10,7 +10,7 @@ import org.springframework.context.annotation.Configuration;
 import rimeid.Generator;
 import rimeid.hibernate.GeneratedId;
 
-/** The beans whose types Spring Boot 3 has in packages of its own. */
+/** The beans whose types Spring Boot 3 has in packages of its own. {@link Boot4} differs only in imports. */
 @Configuration(proxyBeanMethods = false)
 class Boot3 {
     @Configuration(proxyBeanMethods = false)

@@ -10,7 +10,7 @@ import org.springframework.context.annotation.Configuration;
 import rimeid.Generator;
 import rimeid.hibernate.GeneratedId;
 
-/** The beans whose types Spring Boot 4 has in packages of its own. */
+/** The beans whose types Spring Boot 4 has in packages of its own. {@link Boot3} differs only in imports. */
 @Configuration(proxyBeanMethods = false)
 class Boot4 {
     @Configuration(proxyBeanMethods = false)

@@ -16,13 +16,11 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Has Jackson 2 write a long that JavaScript would round as a string. That finds foreign keys too. */
+/** Has Jackson 2 write a long that JavaScript would round as a string. It shares no type with Jackson 3. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(SimpleModule.class)
 @ConditionalOnProperty(name = "rimeid.json-strings", matchIfMissing = true)
 class Jackson2 {
-    private static final long MAX_EXACT = (1L << 53) - 1;
-
     @Bean
     SimpleModule rimeidJackson2Module() {
         return new SimpleModule("rimeid")
@@ -44,7 +42,7 @@ class Jackson2 {
 
         @Override
         public void serialize(Long number, JsonGenerator out, SerializerProvider context) throws IOException {
-            if (-MAX_EXACT <= number && number <= MAX_EXACT) {
+            if (JavaScript.isSafeInteger(number)) {
                 out.writeNumber(number);
             } else {
                 out.writeString(number.toString());

@@ -14,13 +14,11 @@ import tools.jackson.databind.jsontype.TypeSerializer;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializer;
 
-/** Has Jackson 3 write a long that JavaScript would round as a string. That finds foreign keys too. */
+/** Has Jackson 3 write a long that JavaScript would round as a string. It shares no type with Jackson 2. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(SimpleModule.class)
 @ConditionalOnProperty(name = "rimeid.json-strings", matchIfMissing = true)
 class Jackson3 {
-    private static final long MAX_EXACT = (1L << 53) - 1;
-
     @Bean
     SimpleModule rimeidJackson3Module() {
         return new SimpleModule("rimeid")
@@ -42,7 +40,7 @@ class Jackson3 {
 
         @Override
         public void serialize(Long number, JsonGenerator out, SerializationContext context) {
-            if (-MAX_EXACT <= number && number <= MAX_EXACT) {
+            if (JavaScript.isSafeInteger(number)) {
                 out.writeNumber(number);
             } else {
                 out.writeString(number.toString());

@@ -4,6 +4,7 @@ import java.lang.reflect.RecordComponent;
 import java.util.Locale;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.bind.Name;
 import org.springframework.util.ReflectionUtils;
 import rimeid.Generator;
 
@@ -25,6 +26,7 @@ import rimeid.Generator;
  * @param within the node ids that may be leased, such as 512..1024
  * @param expect the fingerprint that the store must have
  * @param clock the name of a clock, such as anchored
+ * @param waitBy the property {@code wait}: whether to sleep or spin until the next tick
  * @param spread whether to vary the first sequence number of a tick
  * @param above the highest ID that exists already, which new IDs must sort above
  * @param jsonStrings whether Jackson writes a long that JavaScript would round as a string
@@ -46,6 +48,7 @@ public record RimeidProperties(
         String within,
         String expect,
         String clock,
+        @Name("wait") String waitBy,
         String spread,
         long above,
         @DefaultValue("true") boolean jsonStrings) {
@@ -55,7 +58,9 @@ public record RimeidProperties(
         Generator.Builder builder = Generator.builder().fromEnv().above(above);
         for (RecordComponent setting : getClass().getRecordComponents()) {
             if (ReflectionUtils.invokeMethod(setting.getAccessor(), this) instanceof String text) {
-                builder.set(setting.getName().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT), text);
+                // A record cannot have a component named wait.
+                String name = setting.getName().replace("waitBy", "wait");
+                builder.set(name.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT), text);
             }
         }
         return builder;

@@ -56,6 +56,8 @@ class StarterTest {
                 .run(context -> assertThat(context).getFailure().hasStackTraceContaining("rimeid.layuot"));
         onANode.withPropertyValues("rimeid.max-skew=1s")
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("max-skew"));
+        onANode.withPropertyValues("rimeid.wait=doze")
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("sleep or spin"));
     }
 
     @Test
