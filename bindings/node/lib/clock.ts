@@ -4,7 +4,10 @@ import * as native from "./native.js";
 
 /**
  * A clock for tests, which moves only when told to or when a call would wait. A generator on it shares nothing with
- * others of its node id, and so gives the same IDs in every run.
+ * others of its node id, and so gives the same IDs in every run. It needs no store. Fake timers have no effect on
+ * any generator, nor on `uuid7` and `ulid`.
+ *
+ * @example setDefault(await Generator.open({ node: 1, clock: new ManualClock(new Date("2026-05-01")) }));
  */
 export class ManualClock {
   /** @internal */

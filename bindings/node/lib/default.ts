@@ -12,7 +12,7 @@ export function setDefault(generator: Generator | undefined): void {
   current = generator;
 }
 
-/** The default generator. Unless one was set, the first call opens it from the environment. */
+/** This thread's default generator. Unless one was set, the first call opens it from the environment. */
 export async function openDefault(): Promise<Generator> {
   if (current) return current;
   // Each call after a failure tries afresh.

@@ -31,7 +31,10 @@ export function idReference(name = "") {
   return bigint(name);
 }
 
-/** A primary key of that type. Each row that is inserted without one gets an ID from the default generator. */
+/**
+ * A primary key of that type. Each row that is inserted without one gets an ID from the default generator, when the
+ * statement runs. That holds for each run of a prepared statement.
+ */
 export function idColumn(name = "") {
   return idReference(name).primaryKey().$defaultFn(idAtExecution);
 }

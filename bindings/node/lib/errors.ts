@@ -1,4 +1,4 @@
-/** Any failure of rimeid's, with the library's message. */
+/** Any failure of rimeid's, with the library's message. An argument of the wrong type is a `TypeError` instead. */
 export class RimeidError extends Error {
   constructor(
     message: string,

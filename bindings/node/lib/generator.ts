@@ -50,7 +50,7 @@ export class Generator {
     return new Generator(await toNative(settings, false).open().catch(rethrow));
   }
 
-  /** Opens a generator with the `RIMEID_*` variables. `settings` override them. */
+  /** Opens a generator with the process's `RIMEID_*` variables, not a worker's own `env`. `settings` override them. */
   static async fromEnv(settings: Settings = {}): Promise<Generator> {
     return new Generator(await toNative(settings, true).open().catch(rethrow));
   }
@@ -73,7 +73,10 @@ export class Generator {
     return this.#idAtHand() ?? typed(() => this.#native.tryNextId());
   }
 
-  /** Issues an ID, waiting off the event loop for the clock or a late lease, within the library's limits. */
+  /**
+   * Issues an ID, waiting off the event loop for the clock or a late lease, within the library's limits. However many
+   * calls wait, a generator takes one thread of libuv's pool.
+   */
   async nextIdAsync(): Promise<bigint> {
     for (;;) {
       // One call waits for all, so an outage takes one thread of libuv's pool. The others come after it, in order.

@@ -14,7 +14,10 @@ const standard: Logger = { warn: (message) => console.warn(message), error: (mes
 let logger = standard;
 let timer: NodeJS.Timeout | undefined;
 
-/** Sends events to `to`. Until then, and after `undefined`, warnings and errors go to the console. */
+/**
+ * Sends events of level info and above to `to`. Until then, and after `undefined`, warnings and errors go to the
+ * console. Any thread that holds a lease may log another thread's event, so call this in each.
+ */
 export function setLogger(to: Logger | undefined): void {
   logger = to ?? standard;
 }

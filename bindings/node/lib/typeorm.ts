@@ -16,7 +16,7 @@ const reference: ValueTransformer = { to: digits, from: digits };
 /** `IdSubscriber` knows its columns by this object. */
 const key: ValueTransformer = { ...reference };
 
-/** The options of `IdColumn`, for an `EntitySchema`. */
+/** The options of `IdColumn`, for an `EntitySchema`: `columns: { id: idColumn }`. */
 export const idColumn = {
   type: "bigint",
   primary: true,
@@ -35,7 +35,10 @@ export function IdReference(options: Omit<ColumnOptions, "type" | "transformer">
   return Column({ ...options, type: "bigint", transformer: reference });
 }
 
-/** Gives each row that is inserted without an ID one from the default generator. List it in `subscribers`. */
+/**
+ * Awaits an ID for each row that `save`, `insert`, `upsert` or the query builder inserts without one. It opens the
+ * default generator if need be. List it in `subscribers`.
+ */
 export class IdSubscriber implements EntitySubscriberInterface {
   async beforeInsert({ entity, metadata, queryRunner }: InsertEvent<ObjectLiteral>): Promise<void> {
     for (const column of metadata.primaryColumns) {

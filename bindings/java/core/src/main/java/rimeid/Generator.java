@@ -40,7 +40,8 @@ public final class Generator implements AutoCloseable {
 
     /**
      * Opens a generator with settings such as {@code "store=redis://cache layout=twitter"}, which are split and quoted
-     * as in a shell. It takes none from the environment. With a store, it waits for its lease.
+     * as in a shell. It takes none from the environment. With a store, it waits for its lease. For a value that comes
+     * from elsewhere, use {@link #builder}, which needs no quoting.
      */
     public static Generator open(String settings) {
         return builder().open(requireNonNull(settings));
@@ -77,7 +78,12 @@ public final class Generator implements AutoCloseable {
         }
     }
 
-    /** Issues an ID, and allocates nothing. It waits, within a limit, for the next tick, the clock or a late lease. */
+    /**
+     * Issues an ID, and allocates nothing. It blocks for a bounded time if the tick is full, the clock has stepped back
+     * a little, or a renewal is late. An interrupt does not end that wait.
+     *
+     * <p>In a 64-bit layout an ID can be a negative {@code long}. Every text form is unsigned.
+     */
     public long nextId() {
         try {
             return Native.nextId(address);

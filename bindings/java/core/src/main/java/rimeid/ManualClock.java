@@ -5,7 +5,13 @@ import java.time.Instant;
 
 /**
  * A clock for tests, which moves only when told to or when a call would wait. A generator on it shares nothing with
- * others of its node id, and so gives the same IDs in every run.
+ * others of its node id, and so gives the same IDs in every run. It needs no store. In a Spring test, make that
+ * generator a bean.
+ *
+ * <pre>{@code
+ * var clock = new ManualClock(Instant.parse("2026-05-01T00:00:00Z"));
+ * var ids = Generator.builder().node(1).clock(clock).open();
+ * }</pre>
  */
 public final class ManualClock {
     final Handle handle;

@@ -4,9 +4,8 @@ import java.time.Duration;
 import java.util.Optional;
 
 /** Any failure of rimeid's, with the library's message. */
+@SuppressWarnings("serial")
 public class RimeidException extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private final String name;
     private final Duration retryAfter;
 
@@ -28,8 +27,6 @@ public class RimeidException extends RuntimeException {
 
     /** A setting, a layout or a key is wrong. */
     public static final class Setting extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         Setting(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -37,8 +34,6 @@ public class RimeidException extends RuntimeException {
 
     /** A number, a text or a time is not an ID's. */
     public static final class InvalidValue extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         InvalidValue(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -46,8 +41,6 @@ public class RimeidException extends RuntimeException {
 
     /** The tick is used up, and this call does not wait for the next. */
     public static final class WouldWait extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         WouldWait(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -55,8 +48,6 @@ public class RimeidException extends RuntimeException {
 
     /** The clock has gone back, or is far from the store's, or is outside the layout's years. */
     public static final class Clock extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         Clock(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -64,8 +55,6 @@ public class RimeidException extends RuntimeException {
 
     /** The lease has run out. IDs resume once it is renewed. */
     public static final class Lease extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         Lease(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -73,8 +62,6 @@ public class RimeidException extends RuntimeException {
 
     /** Another process has the lease on the node id, or none is free. */
     public static final class NodeUnavailable extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         NodeUnavailable(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -82,8 +69,6 @@ public class RimeidException extends RuntimeException {
 
     /** The store failed, or cannot be trusted. */
     public static class Store extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         Store(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -91,8 +76,6 @@ public class RimeidException extends RuntimeException {
 
     /** The store has another fingerprint than the one expected, or has moved. */
     public static final class WrongStore extends Store {
-        private static final long serialVersionUID = 1;
-
         WrongStore(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
@@ -100,8 +83,6 @@ public class RimeidException extends RuntimeException {
 
     /** The generator is closed. */
     public static final class Closed extends RimeidException {
-        private static final long serialVersionUID = 1;
-
         Closed(String message, String name, Duration retryAfter) {
             super(message, name, retryAfter);
         }
