@@ -3,13 +3,25 @@ package bench;
 import cn.hutool.core.lang.Snowflake;
 import com.baomidou.mybatisplus.core.toolkit.Sequence;
 import com.github.f4b6a3.tsid.TsidFactory;
+import java.time.Instant;
 import java.util.function.LongSupplier;
 import me.ahoo.cosid.snowflake.MillisecondSnowflakeId;
 import rimeid.Generator;
+import rimeid.ManualClock;
 
 /** The peers, each by its most direct call. */
 final class Contenders {
     private Contenders() {}
+
+    /** Loads a contender's code, which is part of the runtime's start. It leaves no state that a trial could meet. */
+    static void load(String name) {
+        if (name.startsWith("rimeid")) {
+            var clock = new ManualClock(Instant.now());
+            Generator.builder().node(0).clock(clock).open().nextId();
+        } else {
+            open(name, 0).getAsLong();
+        }
+    }
 
     static LongSupplier open(String name, int node) {
         return switch (name) {

@@ -10,7 +10,6 @@ import rimeid.Generator;
 /** The harness's protocol: {@code Protocol NAME TASK ARGUMENTS...}. See docs/harness.md. */
 public final class Protocol implements AutoCloseable {
     private static final long PID = ProcessHandle.current().pid();
-    private static final int NODE = Integer.parseInt(System.getenv("BENCH_NODE"));
 
     private final Generator leased;
     private final LongSupplier ids;
@@ -20,7 +19,7 @@ public final class Protocol implements AutoCloseable {
         leased = isLeased
                 ? Generator.builder().store(System.getenv("BENCH_STORE")).open()
                 : null;
-        ids = isLeased ? leased::nextId : Contenders.open(name, NODE);
+        ids = isLeased ? leased::nextId : Contenders.open(name, Integer.parseInt(System.getenv("BENCH_NODE")));
     }
 
     public static void main(String[] args) {
@@ -103,8 +102,7 @@ public final class Protocol implements AutoCloseable {
     }
 
     private static void onDuty(String name, boolean keeps) {
-        // Loading classes is part of the runtime's start, so a generator on another node id does that first.
-        Contenders.open(name.replace(", leased", ""), NODE ^ 1).getAsLong();
+        Contenders.load(name);
         while (true) {
             print(new long[] {PID});
             try (var protocol = new Protocol(name)) {
