@@ -54,8 +54,8 @@
 //! | `metrics`, `tracing` | What an operator alerts on; [the guide](guide::monitoring) has the names |
 //! | `prefixed`, `typeid` | IDs that tell their type, such as `order_...`: 64-bit ones, and TypeID |
 //! | `masked` | Keyed texts that hide an ID's time, node and order |
-//! | `serde`, `schemars` | JSON and its schema |
-//! | `sqlx`, `postgres-types`, `diesel` | [`Id`] as a `BIGINT`; `sqlx-postgres` adds arrays to `sqlx` |
+//! | `serde`, `schemars`, `utoipa` | JSON, its schema, and OpenAPI |
+//! | `sqlx`, `postgres-types`, `diesel`, `sea-orm` | [`Id`] as a `BIGINT`; `sqlx-postgres` adds arrays to `sqlx` and `sea-orm` |
 //! | `cli` | The `rimeid` command, with every store and `serve` |
 //! | `cli-light` | The command with the directory store alone; a store's feature or `serve` adds that |
 
@@ -78,6 +78,9 @@ mod value;
 
 #[cfg(feature = "serde")]
 pub use value::external::serde;
+#[cfg(feature = "utoipa")]
+#[doc(hidden)]
+pub use value::external::utoipa as __utoipa;
 #[cfg(feature = "masked")]
 pub use value::forms::masked;
 #[cfg(feature = "typeid")]

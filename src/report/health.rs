@@ -6,6 +6,19 @@ use crate::error::Error;
 use crate::value::fingerprint::Fingerprint;
 
 /// Whether a generator can go on issuing IDs.
+///
+/// With the feature `serde` it is `Serialize`. A field that is `None` is `null`, and `alarm` has the form of
+/// `problem`:
+///
+/// ```json
+/// {
+///   "ready": false,
+///   "problem": { "name": "lease_expired", "error": "the cause", "may_have_repeated": false },
+///   "lease_left_ms": 0,
+///   "alarm": null,
+///   "fingerprint": null
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Health {
@@ -68,6 +81,41 @@ impl Health {
     /// whole fleet out of service.
     pub fn is_ready(&self) -> bool {
         self.ready
+    }
+}
+
+#[cfg(feature = "serde")]
+mod serialize {
+    use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+    use super::{Error, Health};
+
+    impl Serialize for Health {
+        fn serialize<W: Serializer>(&self, to: W) -> Result<W::Ok, W::Error> {
+            let Self { problem, lease_left, alarm, fingerprint, ready } = self;
+            let left_ms = lease_left.map(|left| left.as_millis().try_into().unwrap_or(u64::MAX));
+            let fingerprint = fingerprint.map(|fingerprint| fingerprint.to_string());
+            let mut fields = to.serialize_struct("Health", 5)?;
+            fields.serialize_field("ready", ready)?;
+            fields.serialize_field("problem", &problem.as_ref().map(Problem))?;
+            fields.serialize_field("lease_left_ms", &left_ms)?;
+            fields.serialize_field("alarm", &alarm.as_ref().map(Problem))?;
+            fields.serialize_field("fingerprint", &fingerprint.as_deref())?;
+            fields.end()
+        }
+    }
+
+    /// `name` and `error` are as in the replies of `rimeid serve`.
+    struct Problem<'a>(&'a Error);
+
+    impl Serialize for Problem<'_> {
+        fn serialize<W: Serializer>(&self, to: W) -> Result<W::Ok, W::Error> {
+            let mut fields = to.serialize_struct("Problem", 3)?;
+            fields.serialize_field("name", self.0.name())?;
+            fields.serialize_field("error", self.0.to_string().as_str())?;
+            fields.serialize_field("may_have_repeated", &self.0.may_have_repeated())?;
+            fields.end()
+        }
     }
 }
 

@@ -99,6 +99,8 @@ macro_rules! scheme {
 
         // Checks the layout even if nothing uses it.
         const _: $crate::Layout = <$name as $crate::Scheme>::LAYOUT;
+
+        $crate::__scheme_for_utoipa!($name);
     };
     (
         $(#[$meta:meta])* $vis:vis $name:ident { $($field:ident: $bits:expr),+ $(,)? },
@@ -112,6 +114,14 @@ macro_rules! scheme {
             }
         }
     };
+}
+
+/// With the feature, `external/utoipa.rs` has this.
+#[cfg(not(feature = "utoipa"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __scheme_for_utoipa {
+    ($name:ident) => {};
 }
 
 scheme! {

@@ -4,6 +4,8 @@
 mod counting;
 mod faulty_store;
 mod generator;
+#[cfg(feature = "serde")]
+mod health;
 mod lease;
 #[cfg(all(feature = "metrics", feature = "tracing"))]
 mod monitoring;

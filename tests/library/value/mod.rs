@@ -11,3 +11,5 @@ mod masked;
 mod prefixed;
 #[cfg(feature = "serde")]
 mod serde_formats;
+#[cfg(all(feature = "masked", feature = "typeid", feature = "utoipa"))]
+mod utoipa;
