@@ -1,4 +1,4 @@
-// Builds dist/. CARGO_ARGS takes the place of `--release`.
+// Builds dist/. CARGO_ARGS takes the place of `--release`. PREBUILT names a folder that has the addon already.
 
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -7,21 +7,25 @@ import ts from "typescript";
 const run = (program, args, stdout) =>
   execFileSync(program, args, { encoding: "utf8", maxBuffer: Infinity, stdio: ["ignore", stdout, "inherit"] });
 
-const args = (process.env.CARGO_ARGS ?? "--release").split(" ").filter(Boolean);
-const messages = run(
-  "cargo",
-  ["build", "--locked", "-primeid-node", "--message-format=json-render-diagnostics", ...args],
-  "pipe",
-);
-const built = messages
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
-const addon = built.find((message) => message.target?.name === "rimeid_node");
+function compile() {
+  const args = (process.env.CARGO_ARGS ?? "--release").split(" ").filter(Boolean);
+  const messages = run(
+    "cargo",
+    ["build", "--locked", "-primeid-node", "--message-format=json-render-diagnostics", ...args],
+    "pipe",
+  );
+  const built = messages
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  return built.find((message) => message.target?.name === "rimeid_node").filenames[0];
+}
+
+const addon = process.env.PREBUILT ? `${process.env.PREBUILT}/librimeid_node.so` : compile();
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-copyFileSync(addon.filenames[0], `dist/rimeid.${process.platform}-${process.arch}.node`);
+copyFileSync(addon, `dist/rimeid.${process.platform}-${process.arch}.node`);
 for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(`../../${name}`, `dist/${name}`);
 run(process.execPath, ["node_modules/typescript/bin/tsc"], "inherit");
 
