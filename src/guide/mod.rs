@@ -29,7 +29,7 @@ macro_rules! pages {
 }
 
 pages!("../../docs/": c choosing cli correctness generating input layouts masked monitoring moving operating);
-pages!("../../docs/": frameworks java node performance proofs python serve services sql stores);
+pages!("../../docs/": frameworks installing java node performance proofs python serve services sql stores);
 pages!("../../docs/stores/": etcd kubernetes mysql postgres redis);
 
 // The topics that share a page.
