@@ -1,9 +1,11 @@
 //! The real clocks.
 
+use std::thread;
 use std::time::{Duration, SystemTime};
-use std::{env, fs, thread};
+#[cfg(target_os = "linux")]
+use std::{env, fs};
 
-use rimeid::{Clock, Error, Generator, ManualClock, Rollback};
+use rimeid::{Clock, Generator, ManualClock, Rollback};
 
 use crate::support::*;
 
@@ -117,7 +119,9 @@ fn a_step_of_the_wall_clock_shows_under_the_real_counter() {
                 let ids = Generator::builder().node(node).clock(clock).build().unwrap();
                 let first = ids.next_id().unwrap();
                 step(-5.0);
-                let Err(Error::ClockBehind { gap, .. }) = ids.next_id() else { panic!("no error") };
+                let Err(rimeid::Error::ClockBehind { gap, .. }) = ids.next_id() else {
+                    panic!("no error")
+                };
                 assert!(gap > ms(1000) && gap <= ms(5000), "{gap:?}");
                 step(3600.0);
                 let before = SystemTime::now();
