@@ -10,8 +10,7 @@ COPY --from=build /source/target/release/rimeid /usr/local/bin/rimeid
 COPY LICENSE-APACHE LICENSE-MIT /usr/share/doc/rimeid/
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
-# An empty store is an error. Were it unset, each container would use a folder of its own, and repeat the others' IDs.
-ENV RIMEID_STORE="" RIMEID_LISTEN=0.0.0.0:8080
+ENV RIMEID_LISTEN=0.0.0.0:8080
 EXPOSE 8080
 ENTRYPOINT ["/usr/local/bin/rimeid"]
 CMD ["serve"]
