@@ -1,7 +1,7 @@
 //! The table and the plot of rimeid's README, drawn from the other tables of one run.
 
 use crate::contenders::names::{
-    ANCHORED, CACHED, DIRECT, FAST_V7, GLOBAL, NOW_V7, SNOWFLAKE_ME, UUID,
+    ANCHORED, CACHED, DIRECT, FAST_V7, GLOBAL, NOW_V7, SHARED_CAS, SNOWFLAKE_ME, UUID, WALL_AND_CAS,
 };
 use crate::fault::Fault;
 use crate::measure::latency;
@@ -15,7 +15,9 @@ const FAULTS: [Fault; 5] =
 
 /// Whether the headline or a target needs the generator `name`.
 pub fn needs(name: &str) -> bool {
-    ROWS.contains(&name) || targets::names().any(|other| other == name)
+    // These two show how much of a miss the machine leaves no room for.
+    let is_floor = [SHARED_CAS, WALL_AND_CAS].contains(&name);
+    ROWS.contains(&name) || is_floor || targets::names().any(|other| other == name)
 }
 
 /// It has the rows that the run has all figures for.

@@ -1,12 +1,14 @@
 //! Yardsticks: the least that a way of generating could cost.
 
 use std::hint::black_box;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{mem, ptr};
 
 use crossbeam_utils::CachePadded;
 
-use super::names;
+use super::{Function, names};
 use crate::contender::Contender;
 use crate::entry::Entry;
 use crate::part::Part::{Cost, Instructions, Latency, Throughput};
@@ -22,6 +24,12 @@ pub fn entries() -> Vec<Entry> {
             .floor(),
         Entry::new("floor: counting loop", |_| Some(Counting)).only(&[Cost]).floor(),
         Entry::new("floor: the timer alone", |_| Some(Counting)).only(&[Latency]).floor(),
+        Entry::new(names::SHARED_CAS, |_| share().map(|()| Function(|| raise_shared(0))))
+            .only(&[Latency, Cost])
+            .floor(),
+        Entry::new(names::WALL_AND_CAS, |_| share().map(|()| Function(|| raise_shared(seconds()))))
+            .only(&[Latency])
+            .floor(),
         Entry::new("floor: an empty call", |_| Some(Counting)).only(&[Instructions]).floor(),
     ]
 }
@@ -56,6 +64,34 @@ impl Contender for TscAndCas {
             let now = self.0.raw();
             self.1.0.fetch_update(Relaxed, Relaxed, |last| Some(now.max(last + 1))).ok()
         }
+    }
+}
+
+/// A word that other processes could map, found from a `static`. A generator that is safe across
+/// processes must reach at least so far.
+static SHARED: OnceLock<&AtomicU64> = OnceLock::new();
+
+fn share() -> Option<()> {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANON);
+    // SAFETY: a mapping at an address of the kernel's choice overlaps nothing.
+    let page = unsafe { libc::mmap(ptr::null_mut(), 8, access, kind, -1, 0) };
+    // SAFETY: it is aligned, holds zeros, and is never removed.
+    (page != libc::MAP_FAILED).then(|| _ = SHARED.set(unsafe { AtomicU64::from_ptr(page.cast()) }))
+}
+
+#[inline(always)]
+fn raise_shared(least: u64) -> Option<u64> {
+    SHARED.get()?.fetch_update(Relaxed, Relaxed, |last| Some(least.max(last + 1))).ok()
+}
+
+/// The wall clock, by the shortest way that the C library offers.
+#[inline(always)]
+fn seconds() -> u64 {
+    // SAFETY: all zeros is a valid `timespec`, and the call only fills it.
+    unsafe {
+        let mut time = mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_REALTIME, &mut time);
+        time.tv_sec as u64
     }
 }
 

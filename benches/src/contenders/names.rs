@@ -18,3 +18,5 @@ pub const FERROID_WRITE: &str = "ferroid, writing base 32";
 pub const FERROID_READ: &str = "ferroid, reading base 32";
 
 pub const TSC_AND_CAS: &str = "floor: TSC read and CAS";
+pub const SHARED_CAS: &str = "floor: CAS on shared memory";
+pub const WALL_AND_CAS: &str = "floor: wall clock and CAS on shared memory";
