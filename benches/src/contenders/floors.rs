@@ -8,7 +8,7 @@ use std::{mem, ptr};
 
 use crossbeam_utils::CachePadded;
 
-use super::{Function, names};
+use super::{function, names};
 use crate::contender::Contender;
 use crate::entry::Entry;
 use crate::part::Part::{Cost, Instructions, Latency, Throughput};
@@ -24,10 +24,10 @@ pub fn entries() -> Vec<Entry> {
             .floor(),
         Entry::new("floor: counting loop", |_| Some(Counting)).only(&[Cost]).floor(),
         Entry::new("floor: the timer alone", |_| Some(Counting)).only(&[Latency]).floor(),
-        Entry::new(names::SHARED_CAS, |_| share().map(|()| Function(|| raise_shared(0))))
+        Entry::new(names::SHARED_CAS, |_| share().map(|()| function!(raise_shared(0))))
             .only(&[Latency, Cost])
             .floor(),
-        Entry::new(names::WALL_AND_CAS, |_| share().map(|()| Function(|| raise_shared(seconds()))))
+        Entry::new(names::WALL_AND_CAS, |_| share().map(|()| function!(raise_shared(seconds()))))
             .only(&[Latency])
             .floor(),
         Entry::new("floor: an empty call", |_| Some(Counting)).only(&[Instructions]).floor(),
@@ -38,6 +38,7 @@ impl Contender for quanta::Clock {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || Some(self.raw())
     }
 }
@@ -49,6 +50,7 @@ impl Contender for Cas {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || self.0.fetch_update(Relaxed, Relaxed, |count| Some(count + 1)).ok()
     }
 }
@@ -60,6 +62,7 @@ impl Contender for TscAndCas {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || {
             let now = self.0.raw();
             self.1.0.fetch_update(Relaxed, Relaxed, |last| Some(now.max(last + 1))).ok()
@@ -101,6 +104,7 @@ impl Contender for Counting {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || Some(0)
     }
 

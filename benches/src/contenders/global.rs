@@ -6,7 +6,7 @@ use std::time::Duration;
 use rimeid::scheme::Standard;
 use rimeid::{Clock, Generator, Global, Id, Scheme};
 
-use super::{Function, names, ours};
+use super::{function, names, ours};
 use crate::contender::{Contender, Setup};
 use crate::entry::Entry;
 use crate::fault::Fault;
@@ -32,7 +32,7 @@ macro_rules! global {
             .highlight()
     }};
     ($name:expr, $scheme:ty, $clock:expr) => {
-        global!($name, $scheme, $clock, |IDS| Function(|| IDS.next_id().ok()))
+        global!($name, $scheme, $clock, |IDS| function!(IDS.next_id().ok()))
     };
 }
 
@@ -59,7 +59,7 @@ pub fn entries() -> Vec<Entry> {
         ]),
         global!(names::COARSE, Wide, Some(Clock::coarse)).only(wide),
         global!(names::HANDLE, Wide, Some(Clock::coarse), |IDS| Handles(&IDS)).only(wide),
-        global!(per_thread, Wide, Some(Clock::coarse), |IDS| Function(|| IDS.next_local_id().ok()))
+        global!(per_thread, Wide, Some(Clock::coarse), |IDS| function!(IDS.next_local_id().ok()))
             .only(wide),
     ]
 }
@@ -97,6 +97,7 @@ impl Contender for Handles {
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<Self::Id> {
         let mut local = self.0.get().expect("it was set").local();
+        #[inline(always)]
         move || local.next_id().ok()
     }
 }

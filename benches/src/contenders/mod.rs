@@ -1,4 +1,7 @@
 //! The generators that the harness comes with.
+//!
+//! Every closure that wraps a call is inlined into the timed loop. Left to the compiler, some would
+//! be and some not, and those would pay for a page of the harness's own code.
 
 mod floors;
 mod global;
@@ -50,10 +53,22 @@ fn layout(setup: &Setup) -> Layout {
 /// A generator that is one function for all threads.
 struct Function<F>(F);
 
+/// The [`Function`] that makes this call.
+macro_rules! function {
+    ($call:expr) => {
+        super::Function(
+            #[inline(always)]
+            || $call,
+        )
+    };
+}
+use function;
+
 impl<I: Number, F: Fn() -> Option<I> + Sync + 'static> Contender for Function<F> {
     type Id = I;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<I> {
-        &self.0
+        #[inline(always)]
+        || (self.0)()
     }
 }

@@ -108,6 +108,7 @@ impl Contender for Generator<Dynamic> {
     type Id = Id<Dynamic>;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<Self::Id> {
+        #[inline(always)]
         || self.next_id().ok()
     }
 }
@@ -116,6 +117,7 @@ impl Contender for Sharded<Dynamic> {
     type Id = Id<Dynamic>;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<Self::Id> {
+        #[inline(always)]
         || self.next_id().ok()
     }
 }
@@ -131,6 +133,7 @@ impl Contender for BehindACall {
         fn new_order_id(ids: &Generator<Dynamic>) -> Result<Id<Dynamic>, Error> {
             ids.next_id()
         }
+        #[inline(always)]
         || new_order_id(&self.0).ok()
     }
 }
@@ -142,6 +145,7 @@ impl Contender for Handles {
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<Self::Id> {
         let mut local = self.0.local();
+        #[inline(always)]
         move || local.next_id().ok()
     }
 }
@@ -158,6 +162,7 @@ impl Contender for HandleBehindACall {
             local.next_id().ok()
         }
         let mut local = self.0.local();
+        #[inline(always)]
         move || new_order_id(&mut local)
     }
 }

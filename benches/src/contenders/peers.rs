@@ -89,6 +89,7 @@ where
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || Some(self.0.next_id(wait::<SLEEP>).to_raw())
     }
 }
@@ -108,6 +109,7 @@ impl<I: SnowflakeId<Ty = u64> + Sync + 'static> Contender for Basic<I> {
     fn caller(&self, thread: u16) -> impl FnMut() -> Option<u64> {
         let node = u64::from(self.0 + thread);
         let ids = BasicSnowflakeGenerator::<I, _>::new(node, self.1.clone());
+        #[inline(always)]
         move || (node <= I::max_machine_id()).then(|| ids.next_id(wait::<false>).to_raw())
     }
 }
@@ -132,6 +134,7 @@ impl Contender for snowflake_me::Snowflake {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || self.next_id().ok().map(u64::from)
     }
 }
@@ -140,6 +143,7 @@ impl Contender for snowflaked::sync::Generator {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || Some(self.generate())
     }
 }
@@ -148,6 +152,7 @@ impl Contender for sonyflake::Sonyflake {
     type Id = u64;
 
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
+        #[inline(always)]
         || self.next_id().ok().map(|id| id.to_u64())
     }
 }
@@ -167,6 +172,7 @@ impl Contender for Locked {
     fn caller(&self, _: u16) -> impl FnMut() -> Option<u64> {
         let (epoch_ms, per_tick) = (self.layout.epoch_ms(), self.layout.ids_per_tick());
         let (tick_step, node) = (per_tick * self.layout.node_count(), per_tick * self.node);
+        #[inline(always)]
         move || {
             let (last, taken) = &mut *self.last.lock().ok()?;
             loop {
