@@ -85,7 +85,6 @@ impl Shard {
     pub(crate) fn tick(&self, source: &Source) -> u64 {
         let line = &self.line;
         self.timer.tick(source, &line.ruler, move || {
-            cold_path();
             line.sequence.is_dense(line.word.peek(), self.floor())
         })
     }

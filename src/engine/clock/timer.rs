@@ -25,6 +25,7 @@ use std::time::Duration;
 use super::Kind;
 use super::scale::{Pace, Ruler, TOLERANCE};
 use super::source::{Source, tsc};
+use crate::engine::hint::cold_path;
 use crate::os;
 use crate::process::restore;
 use crate::sync::AtomicU64;
@@ -77,12 +78,16 @@ impl Timer {
         is_busy: impl Fn() -> bool,
     ) -> u64 {
         let now = self.pace.units(count());
-        let time = match self.estimate(now) {
-            None if self.pace.kind == Kind::Coarse && is_busy() => None,
-            None => self.anchor(now, wall(), count(), ruler),
-            known => known,
-        };
-        time.map_or(NO_TICK, |time| time >> self.pace.fraction)
+        if let Some(time) = self.estimate(now) {
+            return time >> self.pace.fraction;
+        }
+        if self.pace.kind == Kind::Coarse {
+            cold_path();
+            if is_busy() {
+                return NO_TICK;
+            }
+        }
+        self.anchor(now, wall(), count(), ruler).map_or(NO_TICK, |time| time >> self.pace.fraction)
     }
 
     #[cold]
