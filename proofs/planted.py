@@ -57,7 +57,7 @@ CODE_BUGS = [
     CodeBug(
         "A tick starts at 0, wherever the word is",
         "taking",
-        Edit(WORD, "(Some(taken), _) => taken.max(floor)", "(Some(_), _) => floor"),
+        Edit(WORD, "Some(taken) => taken.max(floor)", "Some(_) => floor"),
     ),
     CodeBug(
         "The floor is forgotten after a full tick",

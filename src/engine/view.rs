@@ -16,8 +16,9 @@
 //! - **The word's address may belong to another shard**, when a call meets a refresh or two refreshes
 //!   meet. It is only ever prefetched, so that costs a miss, until the next refresh.
 //!
-//! A copy of the whole shard here would save one miss, but little time, since that miss overlaps the
-//! word's. And it would need a second protocol to keep it whole, and to tell it of `close`.
+//! A copy of the whole shard here would save a miss, but only about a tenth of a rare call, since that
+//! miss overlaps the word's. It would need a second protocol, to keep it whole and to tell it of
+//! `close`, and a mistake in that one would repeat IDs.
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
