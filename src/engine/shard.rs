@@ -2,10 +2,9 @@
 //!
 //! A call asks the [`Timer`] for the present tick, and takes that tick's next slot from the [`Word`]
 //! with one CAS. It is the same for the first call in a tick and for the thousandth. The **limit** is
-//! the first tick that the shard may not use: the end of its lease, or of the layout's years.
-//! A lease may also
-//! set a **floor**, below which the shard uses no sequence number. `close` sets the limit to 0,
-//! and so does `fork` in the child of a lease's holder.
+//! the first tick that the shard may not use: the end of its lease, or of the layout's years. `close`
+//! sets the limit to 0, and so does `fork` in the child of a lease's holder. A lease may also set a
+//! **floor**, below which the shard uses no sequence number.
 //!
 //! # The races
 //!
