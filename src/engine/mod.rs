@@ -180,15 +180,15 @@ impl Engine {
 
     /// Shuts callers out. The job that it returns gives back what is left of a lease, and blocks.
     pub(crate) fn shut(&self) -> impl FnOnce() -> Result<(), Error> + use<> {
-        // A fork in the middle of an earlier call may have copied a node's lock while it was held.
-        if self.closed.swap(true, Relaxed) && !self.origin.is_here() {
-            self.view
-                .table
-                .nodes()
-                .flat_map(|node| &node.shards)
-                .for_each(|shard| _ = shard.shut());
-        } else {
-            self.view.table.nodes().for_each(|node| node.shut());
+        let was_closed = self.closed.swap(true, Relaxed);
+        for node in self.view.table.nodes() {
+            // A fork in the middle of an earlier call may have copied its lock while that was held.
+            // A node of this process must take the lock, to note the ticks that its release keeps.
+            if was_closed && !node.origin.is_here() {
+                node.shards.iter().for_each(|shard| _ = shard.shut());
+            } else {
+                node.shut();
+            }
         }
         self.sampler.iter().for_each(Sampler::stop);
         let renewal = self.renewal.clone();

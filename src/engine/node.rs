@@ -56,7 +56,7 @@ pub(crate) struct Node {
     tick_limit: u64,
     survives_fork: bool,
     is_leased: bool,
-    origin: Origin,
+    pub(super) origin: Origin,
     /// Its lock keeps a grant from opening a node that is being shut. No call for an ID takes it.
     state: Mutex<State>,
 }

@@ -168,6 +168,9 @@ fn count_fork() -> Option<Latch> {
 pub(crate) struct Origin(u64);
 
 impl Origin {
+    #[cfg(test)]
+    pub(crate) const ELSEWHERE: Self = Self(u64::MAX);
+
     pub(crate) fn here() -> Result<Self, Error> {
         watch().map(|()| Self(depth()))
     }

@@ -3,8 +3,17 @@
 use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Node, Sharding, Table};
+use super::{Engine, Node, Origin, Sharding, Table};
+
+impl Engine {
+    /// Makes it a forked child's, with nodes of its own, in which a thread has just begun to close it.
+    pub(crate) fn begin_closing_in_a_child(&mut self) {
+        self.origin = Origin::ELSEWHERE;
+        self.closed.store(true, Relaxed);
+    }
+}
 
 impl Node {
     /// The ticks that the node has been granted and has not begun to use.

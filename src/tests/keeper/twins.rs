@@ -84,3 +84,15 @@ fn an_older_write_of_its_own_is_no_twin_even_if_it_ends_at_the_same_tick() {
     assert!(keeper.findings().alarm.is_some_and(|alarm| !alarm.may_have_repeated()));
     assert_eq!(engine.node(), 0);
 }
+
+#[test]
+fn two_threads_that_close_in_a_forked_child_give_back_no_tick_that_was_used() {
+    let stage = Stage::new();
+    let (mut keeper, mut engine) = stage.start(Some(7));
+    stage.pass(100);
+    engine.try_everywhere(Want::ONE).unwrap();
+    engine.begin_closing_in_a_child();
+    engine.close().unwrap();
+    keeper.close().unwrap();
+    assert!(stage.record(7).contains(&format!("until={} released=true", NOW + 101)));
+}
