@@ -31,6 +31,8 @@ pub(super) struct LeaseClock {
     window: Duration,
     /// The last reading that passed a check.
     trusted: Moment,
+    /// The last that the store's clock agreed with, or else the first.
+    agreed: Moment,
     /// When the wall clock was first seen to have jumped away from that.
     jumped_at: Option<Duration>,
 }
@@ -38,7 +40,7 @@ pub(super) struct LeaseClock {
 impl LeaseClock {
     pub(super) fn new(time: Arc<dyn Time>, max_skew: Duration, window: Duration) -> Self {
         let trusted = Moment { wall: time.wall(), monotonic: time.monotonic() };
-        Self { time, max_skew, window, trusted, jumped_at: None }
+        Self { time, max_skew, window, trusted, agreed: trusted, jumped_at: None }
     }
 
     /// Both clocks, unchecked.
@@ -64,7 +66,12 @@ impl LeaseClock {
 
     /// Trusts the wall clock, however far it has jumped.
     pub(super) fn trust(&mut self) {
-        (self.trusted, self.jumped_at) = (self.moment(), None);
+        self.agree_on(self.moment());
+    }
+
+    /// Whether the wall clock is farther from the monotonic one than a step that is followed at once.
+    pub(super) fn has_jumped(&self) -> bool {
+        self.has_jumped_by(self.moment())
     }
 
     pub(super) fn since_checked(&self) -> Duration {
@@ -81,11 +88,13 @@ impl LeaseClock {
         // The store read its clock at some moment between our two readings.
         let (ahead, behind) = (before.saturating_sub(theirs), theirs.saturating_sub(after.wall));
         if ahead.max(behind) > self.max_skew {
+            // A jump that was followed during an outage may be the cause.
+            self.trusted = self.agreed;
             return Err(Error::ClockSkew { offset: ahead.max(behind), ahead: behind.is_zero() });
         }
         // The clock may have jumped while the store was answering.
         let latest = theirs.saturating_add(self.max_skew);
-        self.trusted = Moment { wall: after.wall.min(latest), ..after };
+        self.agree_on(Moment { wall: after.wall.min(latest), ..after });
         Ok(None)
     }
 
@@ -93,16 +102,23 @@ impl LeaseClock {
     /// Else a clock that was wrong for a moment would leave the word ahead, and stop IDs for as long.
     pub(super) fn check_against_monotonic(&mut self) -> Option<Error> {
         let now = self.moment();
-        let (offset, ahead) =
-            (now.wall.abs_diff(self.expected_at(now)), now.wall > self.expected_at(now));
-        if offset > self.window.max(self.max_skew).min(LONGEST_STEP) {
+        if self.has_jumped_by(now) {
             let jumped_at = *self.jumped_at.get_or_insert(now.monotonic);
             if now.monotonic.saturating_sub(jumped_at) < self.window.min(DOUBT) {
-                return ahead.then_some(Error::ClockSkew { offset, ahead });
+                let offset = now.wall.checked_sub(self.expected_at(now))?;
+                return Some(Error::ClockSkew { offset, ahead: true });
             }
         }
         (self.trusted, self.jumped_at) = (now, None);
         None
+    }
+
+    fn agree_on(&mut self, moment: Moment) {
+        (self.trusted, self.agreed, self.jumped_at) = (moment, moment, None);
+    }
+
+    fn has_jumped_by(&self, now: Moment) -> bool {
+        now.wall.abs_diff(self.expected_at(now)) > self.window.max(self.max_skew).min(LONGEST_STEP)
     }
 
     fn expected_at(&self, now: Moment) -> Duration {

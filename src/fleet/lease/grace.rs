@@ -46,7 +46,6 @@ impl Keeper {
         if has_none || self.notice_a_restore() {
             return false;
         }
-        self.claimer.clock.check_against_monotonic();
         let now = self.claimer.clock.now();
         // After a pause, only a try that began since counts. The next may hang as long as this one did.
         let soon = if is_slow && !was_slow { now.saturating_sub(took) } else { now + took };

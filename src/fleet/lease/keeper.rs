@@ -111,7 +111,14 @@ impl Keeper {
         let outcome = self.try_to_renew();
         self.contested.drain(..).for_each(|node| node.shut());
         let took = self.claimer.clock.since(began);
-        self.is_riding_out = matches!(outcome, Err(Error::Store(_))) && self.ride_out(took);
+        self.is_riding_out = match outcome {
+            Err(Error::Store(_)) => {
+                self.claimer.clock.check_against_monotonic();
+                self.ride_out(took)
+            }
+            Err(Error::ClockSkew { .. }) => !self.claimer.clock.has_jumped() && self.ride_out(took),
+            _ => false,
+        };
         self.last_try_was_slow &= outcome.is_err();
         self.failure = outcome.clone().err();
         outcome
@@ -135,18 +142,18 @@ impl Keeper {
             self.admit()?;
         }
         let began = self.claimer.clock.moment();
-        let jump = match self.claimer.clock.check(&self.claimer.records.space) {
+        let (may_claim, skew) = match self.claimer.clock.check(&self.claimer.records.space) {
             // The wrong clock may be the store's, which must not stop a whole fleet. So what is held
             // is renewed by the monotonic clock. Only the quarantine's proof needs clocks that agree.
             Err(skew @ Error::ClockSkew { .. }) if self.claimer.quarantine.is_none() => {
-                return self.extend().and(Err(skew));
+                (false, Some(skew))
             }
-            checked => checked?,
+            checked => (true, checked?),
         };
         if self.check_quarantine().is_err() {
             self.watch.quarantine.publish(&mut self.claimer)?;
         }
-        let renewed = self.extend().and(self.replace_lost());
+        let renewed = self.extend().and(if may_claim { self.replace_lost() } else { Ok(()) });
         // This can wait, and on a slow store it would hold up the next renewal.
         let took = self.claimer.clock.elapsed(began);
         let has_time = took < self.claimer.window / if self.watch.is_urgent() { 4 } else { 8 };
@@ -155,7 +162,7 @@ impl Keeper {
         if has_answered && has_time && self.watch.bind(&self.claimer).is_ok() {
             self.watch.survey(&mut self.claimer);
         }
-        renewed.and(self.check_quarantine()).and(jump.map_or(Ok(()), Err))
+        renewed.and(self.check_quarantine()).and(skew.map_or(Ok(()), Err))
     }
 
     /// A closed keeper has renewed nothing.
@@ -225,8 +232,9 @@ impl Keeper {
 
     pub(crate) fn findings(&self) -> Findings {
         let findings = self.watch.findings(&self.claimer, &self.nodes());
-        // A clock that the store refuses gets no grace.
-        let has_grace = !matches!(self.failure, Some(Error::ClockSkew { .. }));
+        // A clock that has jumped gets no grace.
+        let has_grace =
+            self.is_riding_out || !matches!(self.failure, Some(Error::ClockSkew { .. }));
         let end = self.holdings.iter().map(Holding::reserved_until).min().filter(|_| has_grace);
         let warning = findings.warning.or(self.failure.clone().filter(|_| self.is_riding_out));
         Findings { warning, grace_end: end.unwrap_or(0), ..findings }

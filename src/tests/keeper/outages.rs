@@ -263,3 +263,36 @@ fn a_holder_whose_own_clock_jumps_away_from_the_stores_reserves_none_of_the_jump
     stage.wall.rewind(ms(3600 * SECOND));
     issue(&process).unwrap();
 }
+
+#[test]
+fn a_jump_that_was_followed_in_an_outage_is_not_reserved_when_the_store_disagrees() {
+    let (stage, year) = (Stage::new(), ms(365 * 86_400 * SECOND));
+    let mut process = stage.start_with(&usual(&stage), Some(7)).unwrap();
+    refuse(&stage);
+    stage.wall.advance(year);
+    for round in 0..20 {
+        if round == 10 {
+            recover(&stage);
+        }
+        stage.pass(2000);
+        *stage.wrong_time.lock().unwrap() = Some(stage.steady.now());
+        assert!(process.0.renew().is_err() && issue(&process).is_err());
+    }
+    assert!(process.1.shard(0).limit() < NOW + 60 * SECOND);
+    stage.wall.rewind(year);
+    issue(&process).unwrap();
+}
+
+#[test]
+fn a_store_that_returns_with_a_wrong_clock_stops_no_borrower_and_shortens_no_grace() {
+    let (stage, memory) = (Stage::new(), Arc::default());
+    let mut lender = start_on(&stage, &memory, &usual(&stage)).unwrap();
+    run_for(&stage, &mut lender, 30 * SECOND);
+    refuse(&stage);
+    let mut borrower = start_on(&stage, &memory, &usual(&stage)).unwrap();
+    recover(&stage);
+    *stage.wrong_time.lock().unwrap() = Some(stage.wall.now() - ms(3600 * SECOND));
+    assert!(matches!(lender.0.renew(), Err(Error::ClockSkew { .. })) && lender.0.is_riding_out);
+    assert!(lender.0.findings().grace_end > NOW + 300 * SECOND);
+    assert_eq!(run_for(&stage, &mut borrower, 120 * SECOND), None);
+}
