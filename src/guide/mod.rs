@@ -37,7 +37,7 @@ pages!("../../docs/stores/": etcd kubernetes mysql postgres redis);
 #[doc(no_inline)]
 pub use {choosing as tickets, choosing as uuids, masked as prefixed, postgres as pool};
 
-// Its example needs the harness's crate, which tests it.
+// Its example needs the harness's crate, so `.ci/package` runs it.
 #[cfg(not(doctest))]
 #[doc = include_str!("../../docs/harness.md")]
 pub mod harness {}
