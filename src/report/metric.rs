@@ -34,7 +34,7 @@ metrics! {
     LEASE_LEFT = "rimeid_lease_left_seconds", "How long IDs go on without a renewal.";
     RENEWALS = "rimeid_lease_renewals_total", "Renewals that succeeded.";
     RENEWAL_FAILURES = "rimeid_lease_renewal_failures_total" ["error"], "Renewals that failed.";
-    NODE_CHANGES = "rimeid_node_changes_total", "Node ids that were lost and replaced by others.";
+    NODE_CHANGES = "rimeid_node_changes_total", "Lost or borrowed node ids that were replaced.";
     IN_HAND = "rimeid_tickets_in_hand", "Tickets that can be issued without the store.";
     TICKETS_LEFT = "rimeid_tickets_left", "Tickets in hand, and those that nobody has reserved.";
     BLOCKS = "rimeid_ticket_blocks_total", "Blocks of tickets that were reserved.";

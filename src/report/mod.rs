@@ -49,7 +49,13 @@ impl Reporter {
             }
             Err(error) => {
                 self.add(&metric::RENEWAL_FAILURES, Some(error.name()), 1);
-                event!(self, WARN, "renewal_failed", error = error.name(), "{error}");
+                event!(
+                    self,
+                    WARN,
+                    "renewal_failed",
+                    error = error.name(),
+                    "a renewal failed, and IDs go on while the lease lasts: {error}"
+                );
             }
         }
     }
@@ -57,7 +63,15 @@ impl Reporter {
     pub(crate) fn release(&self, outcome: &Result<(), Error>) {
         match outcome {
             Ok(()) => event!(self, INFO, "lease_released", "the lease was given back"),
-            Err(error) => event!(self, WARN, "release_failed", error = error.name(), "{error}"),
+            Err(error) => {
+                event!(
+                    self,
+                    WARN,
+                    "release_failed",
+                    error = error.name(),
+                    "the lease was not given back, and will run out by itself: {error}"
+                );
+            }
         }
     }
 

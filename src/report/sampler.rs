@@ -160,7 +160,14 @@ impl Sampling {
         }
         let mut changes = 0;
         for (from, to) in self.nodes.iter().zip(&nodes).filter(|(from, to)| from != to) {
-            event!(reporter, WARN, "node_changed", from, to, "a node id was lost and replaced");
+            event!(
+                reporter,
+                WARN,
+                "node_changed",
+                from,
+                to,
+                "a lost or borrowed node id was replaced"
+            );
             changes += 1;
         }
         reporter.add(&metric::NODE_CHANGES, None, changes);
