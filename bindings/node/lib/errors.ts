@@ -10,6 +10,12 @@ export class RimeidError extends Error {
     super(message);
     this.name = new.target.name;
   }
+
+  /** `JSON.stringify` would leave out an error's message, as in a reply with `health()`. */
+  toJSON(): { name: string; code: string; message: string; retryAfterMs?: number } {
+    const { name, code, message, retryAfterMs } = this;
+    return { name, code, message, retryAfterMs };
+  }
 }
 
 /** A setting, a layout or a key is wrong. */

@@ -69,6 +69,7 @@ test("close ends calls that race with it, and frees the node id", async () => {
   await Promise.all([ids.close(), ids.close(), racing]);
   assert.throws(() => ids.nextId(), ClosedError);
   assert.ok(!ids.health().ready && ids.health().problem instanceof ClosedError);
+  assert.match(JSON.stringify(ids.health()), /"name":"ClosedError","code":"closed","message":"[^"]*closed/);
   await (await Generator.open(settings)).close();
 });
 
