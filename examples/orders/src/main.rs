@@ -47,5 +47,8 @@ async fn main() -> anyhow::Result<()> {
     axum::serve(listener, routes::router(pool, metrics)).with_graceful_shutdown(stop).await?;
 
     // The requests are done. This lets the next instance have the node id at once.
-    Ok(ids.close_async().await?)
+    if let Err(why) = ids.close_async().await {
+        eprintln!("the lease will run out by itself: {why}");
+    }
+    Ok(())
 }

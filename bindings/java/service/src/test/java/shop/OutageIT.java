@@ -135,7 +135,7 @@ class OutageIT {
 
     /** The status must be up. */
     private String health(Instance instance) throws Exception {
-        return send(HttpRequest.newBuilder(instance.at("/actuator/health/rimeid")));
+        return send(HttpRequest.newBuilder(instance.at("/actuator/health/readiness")));
     }
 
     private String send(HttpRequest.Builder request) throws Exception {
