@@ -22,30 +22,9 @@ pub struct Event {
     pub text: String,
 }
 
-/// Starts to queue events. A binding has a copy of `tracing` of its own, so no other subscriber is
-/// displaced.
+/// Starts to queue events, for [`take`].
 pub fn listen() {
-    let _ = tracing::subscriber::set_global_default(Listener);
-}
-
-/// Takes the oldest event, if one waits.
-pub fn take() -> Option<Event> {
-    queue().pop_front()
-}
-
-fn queue() -> MutexGuard<'static, VecDeque<Event>> {
-    static QUEUE: Mutex<VecDeque<Event>> = Mutex::new(VecDeque::new());
-    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-struct Listener;
-
-impl Subscriber for Listener {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_event() && metadata.target() == "rimeid" && *metadata.level() <= Level::INFO
-    }
-
-    fn event(&self, event: &tracing::Event<'_>) {
+    listen_with(|event| {
         let level = match *event.metadata().level() {
             Level::ERROR => "error",
             Level::WARN => "warn",
@@ -58,6 +37,34 @@ impl Subscriber for Listener {
             queue.pop_front();
         }
         queue.push_back(Event { level, text: line.message + &line.fields });
+    });
+}
+
+/// Hands each event of level `INFO` or above to `hear`, which must not block. A binding has a copy of
+/// `tracing` of its own, so no other subscriber is displaced.
+pub fn listen_with(hear: fn(&tracing::Event<'_>)) {
+    let _ = tracing::subscriber::set_global_default(Listener(hear));
+}
+
+/// Takes the oldest event, if one waits.
+pub fn take() -> Option<Event> {
+    queue().pop_front()
+}
+
+fn queue() -> MutexGuard<'static, VecDeque<Event>> {
+    static QUEUE: Mutex<VecDeque<Event>> = Mutex::new(VecDeque::new());
+    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Listener(fn(&tracing::Event<'_>));
+
+impl Subscriber for Listener {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.is_event() && metadata.target() == "rimeid" && *metadata.level() <= Level::INFO
+    }
+
+    fn event(&self, event: &tracing::Event<'_>) {
+        self.0(event);
     }
 
     // No span is enabled.

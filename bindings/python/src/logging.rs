@@ -11,9 +11,8 @@ use std::time::{Duration, Instant};
 use std::{fmt, process, thread};
 
 use pyo3::prelude::*;
+use tracing::Level;
 use tracing::field::{Field, Visit};
-use tracing::span::{Attributes, Id, Record};
-use tracing::{Event, Level, Metadata, Subscriber};
 
 use crate::waiting::detached;
 
@@ -135,20 +134,9 @@ pub(crate) fn _resume_logging() {
     let _ = Queue::of_this_process().pauses.fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1));
 }
 
-/// Starts to listen. The extension has a copy of `tracing` of its own, so no other subscriber is
-/// displaced.
+/// Starts to listen. The other languages' queue would not do, as a fork may copy it locked.
 pub(crate) fn listen() {
-    let _ = tracing::subscriber::set_global_default(Listener);
-}
-
-struct Listener;
-
-impl Subscriber for Listener {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_event() && metadata.target() == "rimeid" && *metadata.level() <= Level::INFO
-    }
-
-    fn event(&self, event: &Event<'_>) {
+    rimeid_binding::events::listen_with(|event| {
         // The numbers of Python's levels.
         let level = match *event.metadata().level() {
             Level::ERROR => 40,
@@ -158,16 +146,7 @@ impl Subscriber for Listener {
         let mut entry = Entry { level, ..Entry::default() };
         event.record(&mut entry);
         Queue::of_this_process().push(entry);
-    }
-
-    // No span is enabled.
-    fn new_span(&self, _: &Attributes<'_>) -> Id {
-        Id::from_u64(1)
-    }
-    fn record(&self, _: &Id, _: &Record<'_>) {}
-    fn record_follows_from(&self, _: &Id, _: &Id) {}
-    fn enter(&self, _: &Id) {}
-    fn exit(&self, _: &Id) {}
+    });
 }
 
 impl Visit for Entry {
