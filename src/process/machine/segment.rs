@@ -34,6 +34,8 @@ const EPOCH_MS: usize = 5;
 const LEAVING: Duration = Duration::from_millis(50);
 /// How long another process is given to set a segment up, which takes it microseconds.
 const SETTING_UP: Duration = Duration::from_secs(2);
+/// The time may have passed in a pause of this process, so it gives up only after this many tries too.
+const FEWEST_TRIES: u64 = 8;
 
 pub(crate) struct Segment(Mapping);
 
@@ -65,12 +67,14 @@ impl Machine {
         slots: u64,
         count: usize,
     ) -> io::Result<(Segment, Lock)> {
-        let (path, start) = (self.path(name), Instant::now());
+        let (path, start, mut tries) = (self.path(name), Instant::now(), 0);
         loop {
+            tries += 1;
+            let waited = if tries < FEWEST_TRIES { Duration::ZERO } else { start.elapsed() };
             match try_open(&path, layout, slots, count)? {
                 Try::Opened(segment, lock) => return Ok((segment, lock)),
-                Try::InUse(kind) if start.elapsed() > LEAVING => return Err(kind.into()),
-                _ if start.elapsed() > SETTING_UP => return Err(io::ErrorKind::ResourceBusy.into()),
+                Try::InUse(kind) if waited > LEAVING => return Err(kind.into()),
+                _ if waited > SETTING_UP => return Err(io::ErrorKind::ResourceBusy.into()),
                 Try::Changed => sweep::now_and_then(&self.folder, &path),
                 _ => sync::sleep(SplitMix(os::random()).jitter(Duration::ZERO..LEAVING / 50)),
             }

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::time::Instant;
 use std::{env, thread};
 
 use rimeid::scheme::Dynamic;
@@ -133,6 +134,24 @@ fn a_new_layout_for_each_run_neither_fills_the_memory_nor_costs_a_word_that_is_n
             assert!(fs::read_dir(folder).unwrap().count() < 2500);
             assert_eq!([number(&running), number(&on(1).build().unwrap())], [0, 1]);
             assert_eq!(number(&on(2).build().unwrap()), 1);
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs libfaketime"]
+fn a_process_that_is_held_up_while_it_makes_a_word_still_starts() {
+    // Every reading of a clock is 3 s after the last.
+    let clock = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&clock, "+0 i3\n").unwrap();
+    in_own_process(
+        |command| {
+            rimeid_servers::fake_time(command, clock.path()).unwrap();
+            command.env("FAKETIME_DONT_FAKE_MONOTONIC", "0");
+        },
+        || {
+            assert!(Instant::now().elapsed() >= ms(3000));
+            assert_eq!(number(&on(1).clock(Clock::system()).build().unwrap()), 0);
         },
     );
 }
