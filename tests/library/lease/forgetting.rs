@@ -54,7 +54,13 @@ fn after_a_wipe_or_a_restore_each_holder_keeps_its_node_id_and_says_so_for_a_win
         assert_eq!(reserved_to(&lease(&link), T + 150), [0, 1, 2]);
         assert_eq!(fleet.each_ref().map(|ids| ids.next_id().unwrap().node()), [0, 1, 2]);
         assert!(fleet.iter().all(|ids| ids.health().is_ready()));
-        assert_eq!(tiny(&clock).lease(lease(&link)).build().unwrap().node(), 3);
+        let newcomer = tiny(&clock).lease(lease(&link)).build().unwrap();
+        assert_eq!(newcomer.node(), 3);
+        // After a wipe it has made a new one. Found after this alarm's end, that would raise another.
+        let has_its_fingerprint =
+            |ids: &Generator<Tiny>| ids.health().fingerprint == newcomer.health().fingerprint;
+        eventually("all saw the fingerprint", || fleet.iter().all(has_its_fingerprint));
+        drop(newcomer);
 
         // The calls above may have moved the clock, by waiting for a tick.
         clock.set(at(T + 149));
