@@ -107,7 +107,9 @@ fn the_suite_catches_each_flaw() {
         (Flaw::CountsChangedRows, "to the same value"),
         (Flaw::ReversesBatch, "in their order"),
     ] {
-        assert_says(check_conformance(&Flawed(flaw, Memory::new()), &name("scratch")), rule);
+        // A race needs two cores at once, which a busy machine may not give to one run.
+        let run = |_| check_conformance(&Flawed(flaw, Memory::new()), &name("scratch"));
+        assert_says((0..10).try_for_each(run), rule);
     }
 }
 
