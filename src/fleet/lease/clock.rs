@@ -33,7 +33,7 @@ pub(super) struct LeaseClock {
     trusted: Moment,
     /// The last that the store's clock agreed with, or else the first.
     agreed: Moment,
-    /// When the wall clock was first seen to have jumped away from that.
+    /// When the wall clock was first seen to have jumped away from `trusted`.
     jumped_at: Option<Duration>,
 }
 

@@ -47,6 +47,16 @@ fn recover(stage: &Stage) {
     stage.follow(|_, _| Ok(()));
 }
 
+/// A holder, and a process that borrowed from it in an outage that has just ended.
+fn lender_and_borrower(stage: &Arc<Stage>, memory: &Arc<SharedMemory>) -> (Process, Process) {
+    let mut lender = start_on(stage, memory, &usual(stage)).unwrap();
+    run_for(stage, &mut lender, 30 * SECOND);
+    refuse(stage);
+    let borrower = start_on(stage, memory, &usual(stage)).unwrap();
+    recover(stage);
+    (lender, borrower)
+}
+
 #[test]
 fn it_outlasts_ten_times_its_age_up_to_an_hour_however_the_store_fails() {
     let hang = |stage: &Stage| {
@@ -173,11 +183,7 @@ fn a_young_holder_goes_on_with_an_older_ones_grace_and_returns_to_its_own_node_i
 #[test]
 fn a_release_keeps_what_was_borrowed_and_ends_the_loan() {
     let (stage, memory) = (Stage::new(), Arc::default());
-    let mut lender = start_on(&stage, &memory, &usual(&stage)).unwrap();
-    run_for(&stage, &mut lender, 30 * SECOND);
-    refuse(&stage);
-    let mut borrower = start_on(&stage, &memory, &usual(&stage)).unwrap();
-    recover(&stage);
+    let (mut lender, mut borrower) = lender_and_borrower(&stage, &memory);
     lender.0.close().unwrap();
     let limit = borrower.1.shard(0).limit();
     assert!(stage.record(0).contains(&format!("until={limit} released=true")));
@@ -286,11 +292,7 @@ fn a_jump_that_was_followed_in_an_outage_is_not_reserved_when_the_store_disagree
 #[test]
 fn a_store_that_returns_with_a_wrong_clock_stops_no_borrower_and_shortens_no_grace() {
     let (stage, memory) = (Stage::new(), Arc::default());
-    let mut lender = start_on(&stage, &memory, &usual(&stage)).unwrap();
-    run_for(&stage, &mut lender, 30 * SECOND);
-    refuse(&stage);
-    let mut borrower = start_on(&stage, &memory, &usual(&stage)).unwrap();
-    recover(&stage);
+    let (mut lender, mut borrower) = lender_and_borrower(&stage, &memory);
     *stage.wrong_time.lock().unwrap() = Some(stage.wall.now() - ms(3600 * SECOND));
     assert!(matches!(lender.0.renew(), Err(Error::ClockSkew { .. })) && lender.0.is_riding_out);
     assert!(lender.0.findings().grace_end > NOW + 300 * SECOND);
